@@ -2,8 +2,8 @@
  * registration: the runtime calls that nvcc's generated code makes, declared for plain C.
  *
  *     void **binary = __cudaRegisterFatBinary("any image");
- *     __cudaRegisterFunction(binary, (const char *)stub, "_Z4stubv", "_Z4stubv", -1, 0, 0, 0, 0,
- * 0); cudaLaunchKernel(stub, grid, block, NULL, 0, NULL);
+ *     __cudaRegisterFunction(binary, (char *)stub, "_Z4stubv", "_Z4stubv", -1, 0, 0, 0, 0, 0);
+ *     cudaLaunchKernel(stub, grid, block, NULL, 0, NULL);
  */
 #ifndef SIM_REGISTRATION_H
 #define SIM_REGISTRATION_H

@@ -53,9 +53,8 @@ extern "C" {
 
 /* Overhead, which shows only in cuMemGetInfo and NVML. */
 #define SIM_CONTEXT_BYTES (300ULL << 20)
-#define SIM_MODULE_BYTES (16ULL << 20)      /* per module or library; a runtime loads one lazily */
-#define SIM_FIRST_LAUNCH_BYTES (8ULL << 20) /* per kernel and device, until its code is unloaded \
-                                             */
+#define SIM_MODULE_BYTES (16ULL << 20)      /* per module or library; a runtime's loads lazily */
+#define SIM_FIRST_LAUNCH_BYTES (8ULL << 20) /* per kernel and device, until it is unloaded */
 
 #define SIM_PITCH_BYTES 512                /* a pitch is the width rounded up to this */
 #define SIM_GRANULARITY_BYTES (2ULL << 20) /* of the virtual-memory calls */

@@ -126,6 +126,14 @@ ENTRY_PTSZ(cuStreamGetCtx, 9020, PLAIN, hStream, pctx)
     return result;
 }
 
+/* A stream does not remember the green context that it was made in. */
+ENTRY_PTSZ(cuStreamGetCtx_v2, 12050, PLAIN, hStream, pCtx, pGreenCtx)
+{
+    if (pGreenCtx)
+        *pGreenCtx = NULL;
+    return cuStreamGetCtx_body(hStream, pCtx);
+}
+
 ENTRY_PTSZ(cuStreamGetDevice, 12080, PLAIN, hStream, device)
 {
     struct queue queue;
