@@ -1,0 +1,235 @@
+/*
+ * event: what a trace can say. Every number here is stored in traces, so add new ones and never
+ * reuse one. docs/format.md gives each field's meaning.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A reader may skip an unknown event or record type from here up. Lower ones change the verdict. */
+#define GT_FIRST_OPTIONAL_TYPE 128
+
+#define GT_EVENT_TYPES(X) /* id, constant, word */ \
+    X(1, GT_ALLOC, "alloc") \
+    X(2, GT_FREE, "free") \
+    X(3, GT_CREATE, "create") \
+    X(4, GT_DESTROY, "destroy") \
+    X(5, GT_RETAIN, "retain") \
+    X(6, GT_RELEASE, "release") \
+    X(7, GT_RESET, "reset") \
+    X(8, GT_MAP, "map") \
+    X(9, GT_UNMAP, "unmap") \
+    X(10, GT_PLAN_ALLOC, "plan_alloc") \
+    X(11, GT_PLAN_FREE, "plan_free") \
+    X(12, GT_REPLAN, "replan") \
+    X(13, GT_LAUNCH, "launch") \
+    X(14, GT_FIND, "find") \
+    X(128, GT_TRIM, "trim") \
+    X(129, GT_EXPORT, "export") \
+    X(130, GT_BIND, "bind") \
+    X(131, GT_UNBIND, "unbind")
+
+#define GT_KINDS(X) /* id, constant, word */ \
+    X(0, GT_NO_KIND, "") \
+    X(1, GT_DEVICE, "device") \
+    X(2, GT_MANAGED, "managed") \
+    X(3, GT_PINNED, "pinned") \
+    X(4, GT_REGISTERED, "registered") \
+    X(5, GT_POOL, "pool") \
+    X(6, GT_VMM, "vmm") \
+    X(7, GT_ARRAY, "array") \
+    X(8, GT_IMPORTED, "imported") \
+    X(9, GT_TENSOR, "tensor") \
+    X(10, GT_CONTEXT, "context") \
+    X(11, GT_STREAM, "stream") \
+    X(12, GT_EVENT, "event") \
+    X(13, GT_MODULE, "module") \
+    X(14, GT_GRAPH, "graph") \
+    X(15, GT_MEMPOOL, "mempool") \
+    X(16, GT_RESERVATION, "reservation") \
+    X(17, GT_EXTERNAL, "external")
+
+#define GT_AS_CONSTANT(id, constant, word) constant = id,
+enum gt_event_type { GT_EVENT_TYPES(GT_AS_CONSTANT) };
+enum gt_kind { GT_KINDS(GT_AS_CONSTANT) GT_KIND_COUNT };
+
+enum gt_event_flag {
+    GT_WITNESSED = 1 << 0,   /* CUPTI saw the call and no hook did */
+    GT_ON_HOST = 1 << 1,     /* a pool, handle or graph allocation of host memory */
+    GT_FOREIGN = 1 << 2,     /* imported: the memory is somebody else's */
+    GT_COUNTED = 1 << 3,     /* acquiring it again raises a count */
+    GT_PRIMARY = 1 << 4,     /* a device's primary context */
+    GT_GREEN = 1 << 5,       /* a green context */
+    GT_LAST = 1 << 6,        /* a reset that came of releasing the last reference */
+    GT_CAPTURED = 1 << 7,    /* a launch that went into a graph and did not run */
+    GT_AUTO_FREE = 1 << 8,   /* an executable graph that frees its blocks at relaunch */
+    GT_UNIFIED = 1 << 9,     /* a pool of managed memory */
+    GT_EXECUTABLE = 1 << 10, /* an executable graph */
+    GT_LIBRARY = 1 << 11,    /* a module that belongs to no context */
+    GT_MULTICAST = 1 << 12,  /* a handle with no memory of its own */
+};
+
+#define GT_NO_DEVICE (-1)
+#define GT_MAX_DEVICES 128
+
+/* The result of a release whose call had not returned when it was written down. */
+#define GT_IN_FLIGHT 0xfffffU
+
+struct gt_event {
+    uint64_t time; /* clock ticks in the live file, nanoseconds everywhere else */
+    uint64_t address;
+    uint64_t bytes;
+    uint64_t stream;
+    uint64_t parent;
+    uint32_t tid;
+    uint32_t stack;
+    uint32_t name;
+    uint32_t context;
+    uint16_t api;
+    uint16_t flags;
+    int16_t device;
+    uint8_t type;
+    uint8_t kind;
+};
+
+enum gt_record_type {
+    GT_REC_PROCESS = 1,
+    GT_REC_STRING = 2,
+    GT_REC_API = 3,
+    GT_REC_MODULE = 4,
+    GT_REC_STACK = 5,
+    GT_REC_LATE_RESULT = 6,
+    GT_REC_PHASE = 7,
+    GT_REC_BLIND_SPOT = 8,
+    GT_REC_UNLOAD = 128,
+    GT_REC_DEVICE = 129,
+    GT_REC_NOTE = 130,
+    GT_REC_KERNEL = 131,
+    GT_REC_COPY = 132,
+    GT_REC_MEMSET = 133,
+    GT_REC_SAMPLE = 134,
+    GT_REC_POOL_SAMPLE = 135,
+};
+
+/* The numbered fields of each record. */
+enum {
+    GT_PROCESS_PID,
+    GT_PROCESS_PARENT,
+    GT_PROCESS_WALL_NS,
+    GT_PROCESS_RANK_PLUS_1,
+    GT_PROCESS_HOST,
+    GT_PROCESS_PROGRAM,
+    GT_PROCESS_FIELDS
+};
+enum { GT_DEFINED_ID };
+enum {
+    GT_MODULE_ID,
+    GT_MODULE_NS,
+    GT_MODULE_BIAS,
+    GT_MODULE_BUILD_ID,
+    GT_MODULE_FILE_BYTES,
+    GT_MODULE_MTIME_NS,
+    GT_MODULE_FIELDS
+};
+enum { GT_UNLOAD_ID, GT_UNLOAD_NS, GT_UNLOAD_FIELDS };
+enum { GT_STACK_ID, GT_STACK_TRUNCATED, GT_STACK_FIELDS };
+enum { GT_LATE_SEQ, GT_LATE_RESULT, GT_LATE_FIELDS };
+enum { GT_PHASE_WHICH, GT_PHASE_NS, GT_PHASE_STATUS, GT_PHASE_FIELDS };
+enum { GT_BLIND_ID, GT_BLIND_RELEASES };
+enum { GT_DEVICE_INDEX, GT_DEVICE_BYTES, GT_DEVICE_UUID, GT_DEVICE_FIELDS };
+enum { GT_NOTE_TOPIC, GT_NOTE_VALUE, GT_NOTE_FIELDS };
+enum {
+    GT_GPU_START_NS,
+    GT_GPU_DURATION_NS,
+    GT_GPU_DEVICE,
+    GT_GPU_CONTEXT,
+    GT_GPU_STREAM,
+    GT_GPU_CORRELATION,
+    GT_GPU_GRAPH,
+    GT_GPU_FIELDS
+};
+enum {
+    GT_KERNEL_NAME = GT_GPU_FIELDS,
+    GT_KERNEL_GRID,
+    GT_KERNEL_BLOCK = GT_KERNEL_GRID + 3,
+    GT_KERNEL_REGISTERS = GT_KERNEL_BLOCK + 3,
+    GT_KERNEL_STATIC_BYTES,
+    GT_KERNEL_DYNAMIC_BYTES,
+    GT_KERNEL_FIELDS
+};
+enum {
+    GT_COPY_BYTES = GT_GPU_FIELDS,
+    GT_COPY_SOURCE,
+    GT_COPY_TARGET,
+    GT_COPY_DIRECTION,
+    GT_COPY_FIELDS
+};
+enum {
+    GT_SAMPLE_NS,
+    GT_SAMPLE_SINCE_SEQ,
+    GT_SAMPLE_DEVICE,
+    GT_SAMPLE_DEVICE_BYTES,
+    GT_SAMPLE_PER_PROCESS,
+    GT_SAMPLE_OWN_BYTES,
+    GT_SAMPLE_OTHER_BYTES,
+    GT_SAMPLE_OTHERS,
+    GT_SAMPLE_FIELDS
+};
+enum {
+    GT_POOL_NS,
+    GT_POOL_DEVICE,
+    GT_POOL_HANDLE,
+    GT_POOL_RESERVED_BYTES,
+    GT_POOL_USED_BYTES,
+    GT_POOL_FIELDS
+};
+
+enum gt_phase {
+    GT_RUNNING = 0, /* also after an exec that failed */
+    GT_EXITING = 1,
+    GT_EXITED = 2,
+    GT_QUIT = 3, /* _exit or quick_exit: no destructors ran */
+    GT_REPLACED = 4,
+};
+
+enum gt_note_topic {
+    GT_NOTE_GENERAL = 0,
+    GT_NOTE_CUPTI_ON = 1,      /* value: CUPTI's version; text: its path */
+    GT_NOTE_CUPTI_OFF = 2,     /* text: why there are no GPU times from here on */
+    GT_NOTE_CUPTI_DROPPED = 3, /* value: how many activity records */
+    GT_NOTE_CUPTI_BUFFERS = 4, /* value: the cap on CUPTI's GPU buffers, in bytes per context */
+    GT_NOTE_SIZE_LIMIT = 5,    /* value: the limit in bytes */
+};
+
+#define GT_MAX_FIELDS 24
+#define GT_MAX_TEXT_BYTES 61440
+#define GT_MAX_RECORD_BYTES 65536
+#define GT_MAX_STACK_DEPTH 1024
+
+/* Anything that is not a call. Fields that the writer left out read as 0. */
+struct gt_record {
+    uint32_t type;
+    uint32_t field_count;
+    uint64_t field[GT_MAX_FIELDS];
+    const char *text;
+    size_t text_bytes;
+};
+
+/* One entry of a trace: exactly one of event and record is set. */
+struct gt_item {
+    uint64_t seq;
+    const struct gt_event *event;
+    uint32_t result;
+    const struct gt_record *record;
+};
+
+/* NULL for a number that this version does not know. */
+const char *gt_event_type_word(unsigned type);
+const char *gt_kind_word(unsigned kind);
+
+static inline bool gt_kind_is_memory(unsigned kind)
+{
+    return kind >= GT_DEVICE && kind <= GT_TENSOR;
+}

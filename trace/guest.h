@@ -1,0 +1,40 @@
+/* guest: doing our own input and output inside somebody else's process without being noticed. */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+
+/*
+ * Between raise and lower the thread cannot be cancelled and runs no signal handler, and a SIGPIPE
+ * or SIGXFSZ that it causes is discarded. Lowering restores errno.
+ */
+struct gt_shield {
+    sigset_t mask, pending;
+    int cancel_state, saved_errno;
+};
+void gt_shield_raise(struct gt_shield *shield);
+void gt_shield_lower(const struct gt_shield *shield);
+
+/* Call at load: a program may close descriptor 2 and then open its own data under that number. */
+void gt_guest_remember_stderr(void);
+
+/* One line on stderr, after "gputrace: ". */
+void gt_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Starts a detached thread that no signal is delivered to. Returns 0 or a negative errno. */
+int gt_guest_start_thread(const char *name, void (*run)(void));
+
+/* True once only our threads are left, as after pthread_exit in main. They must then return. */
+bool gt_guest_is_alone(void);
+
+/* Sleeps until *word is no longer `seen`, or the time is up. */
+void gt_wait_on(_Atomic unsigned *word, unsigned seen, unsigned milliseconds);
+void gt_wake(_Atomic unsigned *word);
+
+/* For locks whose holder might be waiting for us. Gives up after a second. */
+bool gt_lock_briefly(pthread_mutex_t *lock);
+struct timespec gt_brief_deadline(void);
+
+/* In a forked child, which has none of our threads. */
+void gt_guest_forget_threads(void);

@@ -1,0 +1,28 @@
+/*
+ * output: the trace file and its live file, from the writer's side.
+ *
+ * No earlier trace is overwritten. The file is found again if the program closes our descriptor.
+ * Call these under a shield, one thread at a time. They return 0 or a negative errno.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "trace/format.h"
+
+struct gt_output {
+    char *path, *live_path;
+    int fd;
+    struct stat identity;
+    struct gt_file_header header;
+};
+
+/* output->path may differ from `path`, when another process is writing there. */
+int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id);
+int gt_output_map_live(struct gt_output *output, struct gt_ring **ring);
+void gt_output_remove_live(const struct gt_output *output);
+
+/* On failure the header records the cause, and what was appended before stays readable. */
+int gt_output_append(struct gt_output *output, const void *chunk, size_t size_bytes);
+
+void gt_output_close(struct gt_output *output);

@@ -1,0 +1,20 @@
+/* path: the names that a trace goes by. Paths returned are the caller's to free; NULL is ENOMEM. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Expands %n, %h, %p, %q{VAR} and %%. A relative result is placed under `folder`. */
+char *gt_path_expand(const char *pattern, const char *folder, const char *program);
+
+/* "app.gtrace" and 2 give "app.2.gtrace", which the same wildcards still match. */
+char *gt_path_numbered(const char *path, unsigned number);
+
+char *gt_path_live(const char *path);
+
+/* Whether a writer holds this file's lock. */
+bool gt_path_is_locked(const char *path);
+
+void gt_path_make_parents(char *path);
+
+/* As a shell must be given it. */
+char *gt_path_quoted(const char *path);

@@ -1,0 +1,301 @@
+#include "trace/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/index.h"
+#include "trace/live.h"
+#include "trace/path.h"
+
+#define SEARCH_BYTES 65536
+
+struct gt_reader {
+    int fd;
+    char *path, *live_path;
+    struct gt_reader_status status;
+    struct gt_unpacker *unpacker;
+    uint8_t *frame;
+
+    uint64_t committed_bytes;
+    uint64_t offset, scanned_offset; /* the next chunk to deliver, and to read ahead in */
+    uint64_t packed_seq;             /* the end of the chunks delivered */
+    uint64_t next_seq;               /* items below it have been delivered */
+    uint64_t time_ns;
+    struct gt_index late_results; /* seq + 1 to result + 1 */
+
+    bool waits_for_calls;
+    gt_item_sink *sink;
+    void *context;
+};
+
+__attribute__((format(printf, 2, 3))) static void note_damage(struct gt_reader *reader,
+                                                              const char *format, ...)
+{
+    if (*reader->status.damage)
+        return;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reader->status.damage, sizeof reader->status.damage, format, args);
+    va_end(args);
+}
+
+static bool read_at(struct gt_reader *reader, void *out, size_t size_bytes, uint64_t offset)
+{
+    return offset + size_bytes <= reader->status.file_bytes &&
+           pread(reader->fd, out, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
+}
+
+static bool read_file_header(int fd, struct gt_file_header *header)
+{
+    /* A running writer rewrites it in place, so one bad reading proves nothing. */
+    for (int tries = 0; tries < 3; tries++) {
+        if (pread(fd, header, sizeof *header, 0) == sizeof *header &&
+            header->check == GT_HEADER_CHECK(header))
+            return true;
+    }
+    return false;
+}
+
+/* The header is read before the size: the writer changes them in the other order. */
+static void refresh_extent(struct gt_reader *reader)
+{
+    struct gt_file_header header;
+    struct stat file = { 0 };
+    const bool is_whole = read_file_header(reader->fd, &header);
+    fstat(reader->fd, &file);
+    reader->status.file_bytes = (uint64_t)file.st_size;
+    reader->committed_bytes = is_whole ? header.committed_bytes : reader->status.file_bytes;
+    if (is_whole)
+        reader->status.stop_errno = (int)(header.stop_errno & 0xffff);
+    else
+        note_damage(reader, "the file header is damaged");
+    if (reader->committed_bytes > reader->status.file_bytes)
+        note_damage(reader, "the file is truncated: %" PRIu64 " of %" PRIu64 " bytes are there",
+                    reader->status.file_bytes, reader->committed_bytes);
+}
+
+/* Finds the first whole chunk at or after *offset, passing over anything else. */
+static bool find_chunk(struct gt_reader *reader, uint64_t *offset, struct gt_chunk_header *header)
+{
+    const uint32_t magic = GT_CHUNK_MAGIC;
+    uint64_t at = *offset;
+    while (read_at(reader, header, sizeof *header, at) && !gt_chunk_header_is_valid(header)) {
+        if (at >= reader->committed_bytes)
+            return false; /* being written, or half written at a kill */
+        note_damage(reader, "the chunk header at byte %" PRIu64 " is damaged", at);
+        const uint64_t left = reader->status.file_bytes - ++at;
+        const size_t count = left < SEARCH_BYTES ? left : SEARCH_BYTES;
+        if (!read_at(reader, reader->frame, count, at))
+            return false;
+        const uint8_t *const found = memmem(reader->frame, count, &magic, sizeof magic);
+        at += found ? (size_t)(found - reader->frame) : count - sizeof magic;
+    }
+    *offset = at;
+    if (at + sizeof *header <= reader->status.file_bytes && gt_chunk_header_is_valid(header) &&
+        at + sizeof *header + header->packed_bytes <= reader->status.file_bytes)
+        return true;
+    if (at < reader->committed_bytes)
+        note_damage(reader, "the chunk at byte %" PRIu64 " is incomplete", at);
+    return false;
+}
+
+static enum gt_unpack_result unpack_chunk(struct gt_reader *reader, uint64_t offset,
+                                          const struct gt_chunk_header *header, gt_item_sink *sink)
+{
+    if (!read_at(reader, reader->frame, header->packed_bytes, offset + sizeof *header))
+        return GT_UNPACK_MALFORMED;
+    return gt_unpack(reader->unpacker, header, reader->frame, sink, reader);
+}
+
+static bool collect_late_result(void *context, const struct gt_item *item)
+{
+    struct gt_reader *const reader = context;
+    if (item->record && item->record->type == GT_REC_LATE_RESULT)
+        gt_index_put(&reader->late_results, item->record->field[GT_LATE_SEQ] + 1,
+                     (uint32_t)item->record->field[GT_LATE_RESULT] + 1ULL);
+    return true;
+}
+
+static void read_ahead(struct gt_reader *reader, struct gt_ring *ring)
+{
+    struct gt_chunk_header header;
+    while (find_chunk(reader, &reader->scanned_offset, &header)) {
+        if (header.flags & GT_CHUNK_READ_AHEAD)
+            unpack_chunk(reader, reader->scanned_offset, &header, collect_late_result);
+        reader->scanned_offset += sizeof header + header.packed_bytes;
+    }
+    if (ring)
+        gt_live_unpack(ring, ring->packed, false, collect_late_result, reader);
+}
+
+static inline bool pass_on(struct gt_reader *reader, const struct gt_item *item)
+{
+    if (!reader->sink(reader->context, item))
+        return false;
+    reader->next_seq = item->seq + 1;
+    return true;
+}
+
+/* Chunks and the live file each have their own clock line, so time can step back between them. */
+static bool deliver_amended(struct gt_reader *reader, const struct gt_item *item)
+{
+    struct gt_item amended = *item;
+    struct gt_event event = *item->event;
+    amended.event = &event;
+    if (item->result == GT_IN_FLIGHT) {
+        const uint64_t late = gt_index_get(&reader->late_results, item->seq + 1);
+        if (!late)
+            return !reader->waits_for_calls;
+        amended.result = (uint32_t)(late - 1);
+    }
+    if (event.time < reader->time_ns)
+        event.time = reader->time_ns;
+    reader->time_ns = event.time;
+    return pass_on(reader, &amended);
+}
+
+static bool deliver(void *context, const struct gt_item *item)
+{
+    struct gt_reader *const reader = context;
+    if (GT_UNLIKELY(item->seq < reader->next_seq))
+        return true;
+    if (item->event) {
+        if (GT_UNLIKELY(item->result == GT_IN_FLIGHT || item->event->time < reader->time_ns))
+            return deliver_amended(reader, item);
+        reader->time_ns = item->event->time;
+    }
+    return pass_on(reader, item);
+}
+
+static void expect_seq(struct gt_reader *reader, uint64_t seq)
+{
+    if (seq <= reader->packed_seq)
+        return;
+    note_damage(reader, "items %" PRIu64 " to %" PRIu64 " are missing", reader->packed_seq,
+                seq - 1);
+    reader->status.lost_events += seq - reader->packed_seq;
+    reader->packed_seq = seq;
+}
+
+/* Returns false if the sink stopped it. */
+static bool deliver_chunks(struct gt_reader *reader)
+{
+    struct gt_chunk_header header;
+    while (find_chunk(reader, &reader->offset, &header)) {
+        expect_seq(reader, header.first_seq);
+        if (header.first_seq < reader->packed_seq)
+            note_damage(reader, "the chunk at byte %" PRIu64 " is out of order", reader->offset);
+        const enum gt_unpack_result result = unpack_chunk(reader, reader->offset, &header, deliver);
+        if (result == GT_UNPACK_STOPPED)
+            return false;
+        if (result == GT_UNPACK_MALFORMED) {
+            if (reader->offset >= reader->committed_bytes)
+                break;
+            note_damage(reader, "the chunk at byte %" PRIu64 " is corrupt", reader->offset);
+            expect_seq(reader, header.first_seq + header.slots);
+        }
+        if (header.first_seq + header.slots > reader->packed_seq)
+            reader->packed_seq = header.first_seq + header.slots;
+        reader->offset += sizeof header + header.packed_bytes;
+        reader->status.read_bytes = reader->offset;
+    }
+    return true;
+}
+
+void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_sink *sink,
+                    void *context)
+{
+    reader->status.is_running =
+        gt_path_is_locked(reader->path) || gt_path_is_locked(reader->live_path);
+    reader->waits_for_calls = mode == GT_READ_SETTLED && reader->status.is_running;
+    reader->sink = sink;
+    reader->context = context;
+
+    /* The live file is copied first: whatever has left it by then is already in the trace. */
+    struct gt_ring *ring;
+    if (gt_live_copy(reader->live_path, reader->status.trace_id, &ring) == -EILSEQ)
+        note_damage(reader, "the live file is damaged or unreadable");
+    refresh_extent(reader);
+    read_ahead(reader, ring);
+    if (deliver_chunks(reader) && ring) {
+        expect_seq(reader, ring->packed);
+        if (gt_live_unpack(ring, reader->packed_seq, reader->waits_for_calls, deliver, reader) ==
+            GT_UNPACK_MALFORMED)
+            note_damage(reader, "the live file is corrupt");
+    }
+    free(ring);
+}
+
+static bool identify(struct gt_reader *reader, char *error, size_t error_bytes)
+{
+    struct gt_file_header header = { 0 };
+    struct stat file;
+    if (reader->fd < 0 || fstat(reader->fd, &file)) {
+        snprintf(error, error_bytes, "%s", strerror(errno));
+        return false;
+    }
+    const bool is_whole = read_file_header(reader->fd, &header);
+    if (!S_ISREG(file.st_mode))
+        snprintf(error, error_bytes, "not a regular file");
+    else if (!memcmp(&header, GT_LIVE_SIGNATURE, sizeof header.signature))
+        snprintf(error, error_bytes, "a live file; name the trace beside it");
+    else if (memcmp(header.signature, GT_FILE_SIGNATURE, sizeof header.signature))
+        snprintf(error, error_bytes, "not a gputrace trace%s",
+                 file.st_size ? "" : " (it is empty)");
+    else if (file.st_size < (off_t)sizeof header)
+        snprintf(error, error_bytes, "truncated inside its header");
+    else if (is_whole && header.version != GT_FORMAT_VERSION)
+        snprintf(error, error_bytes, "trace format %u needs a newer gputrace", header.version);
+    else
+        *error = '\0';
+    reader->status.trace_id = header.trace_id;
+    reader->status.run_id = header.run_id;
+    return !*error;
+}
+
+struct gt_reader *gt_reader_open(const char *path, char *error, size_t error_bytes)
+{
+    struct gt_reader *const reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        snprintf(error, error_bytes, "%s", strerror(ENOMEM));
+        return NULL;
+    }
+    reader->offset = reader->scanned_offset = sizeof(struct gt_file_header);
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (identify(reader, error, error_bytes)) {
+        reader->path = realpath(path, NULL); /* the live file lies beside a link's target */
+        reader->live_path = gt_path_live(reader->path ? reader->path : path);
+        reader->unpacker = gt_unpacker_create();
+        reader->frame = malloc(GT_MAX_CHUNK_BYTES);
+        if (reader->path && reader->live_path && reader->unpacker && reader->frame)
+            return reader;
+        snprintf(error, error_bytes, "%s", strerror(errno));
+    }
+    gt_reader_close(reader);
+    return NULL;
+}
+
+void gt_reader_close(struct gt_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->fd >= 0)
+        close(reader->fd);
+    gt_index_destroy(&reader->late_results);
+    gt_unpacker_destroy(reader->unpacker);
+    free(reader->frame);
+    free(reader->live_path);
+    free(reader->path);
+    free(reader);
+}
+
+const struct gt_reader_status *gt_reader_status(const struct gt_reader *reader)
+{
+    return &reader->status;
+}
