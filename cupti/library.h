@@ -1,0 +1,33 @@
+/* library: finds and loads CUPTI. Linking it would force our version on the program. */
+#pragma once
+
+#include <cupti.h>
+#include <stdbool.h>
+
+#define GT_CUPTI_FUNCTIONS(X) \
+    X(cuptiGetVersion) \
+    X(cuptiGetResultString) \
+    X(cuptiGetTimestamp) \
+    X(cuptiGetDeviceId) \
+    X(cuptiSubscribe) \
+    X(cuptiUnsubscribe) \
+    X(cuptiEnableCallback) \
+    X(cuptiActivityRegisterCallbacks) \
+    X(cuptiActivityEnable) \
+    X(cuptiActivityDisable) \
+    X(cuptiActivityGetAttribute) \
+    X(cuptiActivitySetAttribute) \
+    X(cuptiActivityFlushAll) \
+    X(cuptiActivityGetNextRecord) \
+    X(cuptiActivityGetNumDroppedRecords)
+
+struct gt_cupti_library {
+#define GT_AS_MEMBER(name) __typeof__(name) *name;
+    GT_CUPTI_FUNCTIONS(GT_AS_MEMBER)
+#undef GT_AS_MEMBER
+    const char *path;
+};
+extern struct gt_cupti_library gt_cupti;
+
+/* `path` may be NULL, to search. On failure, says why in a note. */
+bool gt_cupti_load(const char *path);

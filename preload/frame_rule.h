@@ -1,0 +1,26 @@
+/*
+ * frame_rule: how to step from a frame to its caller, read from the module's .eh_frame.
+ *
+ * Only the rules that compilers emit for ordinary x86-64 functions are understood. Everything else,
+ * such as a signal frame, is reported as complex and left to a full unwinder.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum gt_frame_kind {
+    GT_FRAME_UNDESCRIBED, /* no unwind information covers the address */
+    GT_FRAME_FROM_SP,
+    GT_FRAME_FROM_BP,
+    GT_FRAME_OUTERMOST,
+    GT_FRAME_COMPLEX,
+};
+
+/* The frame's base is the caller's stack pointer. The return address lies just below it. */
+struct gt_frame_rule {
+    enum gt_frame_kind kind;
+    uint32_t base_offset;   /* added to the register that `kind` names */
+    uint8_t saved_bp_words; /* how far below the base the caller's rbp is; 0 if it is unchanged */
+};
+
+struct gt_frame_rule gt_frame_rule_at(const uint8_t *eh_frame_hdr, uintptr_t address);

@@ -1,0 +1,20 @@
+/* modules: the program's code files. Each gets an id and a record when a stack first meets it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct gt_module {
+    uint32_t id; /* a file loaded a second time gets a new one */
+    uintptr_t bias, low, high;
+    const uint8_t *eh_frame_hdr;
+    bool is_ours;
+};
+
+/* False for an address in no module. Leaves dlerror alone. */
+bool gt_modules_find(uintptr_t address, struct gt_module *module);
+
+/* Calls `forget` with each known module that is no longer loaded. */
+void gt_modules_sweep(void (*forget)(const struct gt_module *module));
+
+void gt_modules_reset(void);

@@ -1,0 +1,18 @@
+/* nvml: the figures that nvidia-smi shows. The library comes with the driver, or is absent. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct gt_device_usage {
+    uint64_t device_bytes; /* used by everything on the device */
+    bool is_per_process;   /* false where NVML's pids are not ours, as in many containers */
+    uint64_t own_bytes, other_bytes, other_processes;
+};
+
+bool gt_nvml_load(void);
+
+/* NULL if NVML does not know the device. */
+void *gt_nvml_device(const char *uuid);
+
+bool gt_nvml_read(void *device, struct gt_device_usage *usage);

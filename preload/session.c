@@ -1,0 +1,243 @@
+#include "preload/session.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cupti/client.h"
+#include "preload/contexts.h"
+#include "preload/forward.h"
+#include "preload/notes.h"
+#include "preload/sampler.h"
+#include "preload/settings.h"
+#include "preload/stack.h"
+#include "preload/witness.h"
+#include "trace/guest.h"
+#include "trace/intern.h"
+#include "trace/loaded.h"
+#include "trace/path.h"
+
+atomic_bool gt_session_is_under_way;
+atomic_uint gt_session_milestones;
+
+static struct {
+    pthread_mutex_t lock; /* whoever holds it makes no call into the loader */
+    atomic_bool has_started, has_attached, is_exiting, has_exited;
+    bool is_set_up, is_quiet;
+    bool cuda_was_inherited; /* a forked child of a process that had initialised CUDA */
+    _Atomic pid_t pid;
+    int exit_status;
+    char first_folder[PATH_MAX];
+} self;
+
+static void put_process(uint64_t wall_ns, uint64_t rank_plus_1)
+{
+    struct utsname system = { 0 };
+    uname(&system);
+    const uint64_t fields[GT_PROCESS_FIELDS] = {
+        (uint64_t)getpid(),
+        (uint64_t)getppid(),
+        wall_ns,
+        rank_plus_1,
+        gt_intern_string(system.nodename),
+        gt_intern_string(program_invocation_short_name),
+    };
+    char *const command = malloc(GT_MAX_TEXT_BYTES);
+    const int fd = open("/proc/thread-self/cmdline", O_RDONLY | O_CLOEXEC);
+    const ssize_t length = command && fd >= 0 ? read(fd, command, GT_MAX_TEXT_BYTES) : 0;
+    gt_writer_put_record(GT_REC_PROCESS, fields, GT_PROCESS_FIELDS, command,
+                         length > 0 ? (size_t)length : 0);
+    if (fd >= 0)
+        close(fd);
+    free(command);
+}
+
+static void tell_run(const char *list_path, const char *trace_path)
+{
+    const int fd = list_path ? open(list_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        (void)!write(fd, trace_path, strlen(trace_path) + 1);
+        close(fd);
+    }
+}
+
+static void open_trace(void)
+{
+    const struct gt_settings settings = gt_settings_read(true);
+    const uint64_t wall_ns = gt_clock_start();
+    char *const path =
+        gt_path_expand(settings.output, self.first_folder, program_invocation_short_name);
+    const int err = path ? gt_writer_open(path, settings.run_id, settings.max_bytes) : -ENOMEM;
+    if (err) {
+        gt_say("cannot create %s: %s; the program runs untraced (set GPUTRACE_OUTPUT to a writable "
+               "file)",
+               path ? path : settings.output,
+               err == -ESPIPE ? "not a regular file" : strerror(-err));
+    } else {
+        put_process(wall_ns, settings.rank_plus_1);
+        self.is_quiet = settings.is_quiet;
+        self.pid = getpid();
+    }
+    /* Also on failure, so that the run is not judged on its other processes alone. */
+    tell_run(settings.run_list, err ? "" : gt_writer_path());
+    free(path);
+}
+
+static void say_goodbye(void)
+{
+    const char *path = gt_writer_path();
+    char *const folder = getcwd(NULL, 0);
+    const size_t length = strlen(self.first_folder);
+    if (folder && !strcmp(folder, self.first_folder) && !strncmp(path, folder, length) &&
+        path[length] == '/' && path[length + 1] != '-')
+        path += length + 1;
+    free(folder);
+    char *const quoted = gt_path_quoted(path);
+    if (quoted)
+        gt_say("trace written; for the report, run: gputrace leaks %s", quoted);
+    free(quoted);
+}
+
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    self.exit_status = status;
+    self.has_exited = true;
+    gt_session_enter_phase(GT_EXITED, status);
+    if (self.pid == getpid() && gt_writer_is_on() && !self.is_quiet)
+        say_goodbye();
+}
+
+static void before_cuda_shuts_down(void)
+{
+    if (self.pid != getpid())
+        return;
+    const int saved_errno = errno;
+    struct gt_call *const previous = gt_own_calls_begin();
+    gt_sampler_stop();
+    gt_cupti_flush(true);
+    gt_own_calls_end(previous);
+    if (!atomic_exchange(&self.is_exiting, true))
+        gt_session_enter_phase(GT_EXITING, 0);
+    errno = saved_errno;
+}
+
+static void in_parent(void)
+{
+    gt_loaded_after_fork(false);
+}
+
+static void in_child(void)
+{
+    const int saved_errno = errno;
+    gt_loaded_after_fork(true);
+    gt_forward_reset();
+    pthread_mutex_init(&self.lock, NULL);
+    self.cuda_was_inherited |= self.has_attached;
+    self.has_started = gt_session_is_under_way = false;
+    self.pid = 0;
+    gt_writer_abandon();
+    gt_guest_forget_threads();
+    gt_intern_reset();
+    gt_call_reset();
+    gt_stack_reset();
+    gt_contexts_reset();
+    gt_kernel_names_reset();
+    gt_sampler_reset();
+    if (self.has_attached)
+        gt_cupti_abandon();
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void set_up(void)
+{
+    if (self.is_set_up)
+        return;
+    self.is_set_up = true;
+    const int saved_errno = errno;
+    if (!getcwd(self.first_folder, sizeof self.first_folder))
+        *self.first_folder = '\0';
+    gt_guest_remember_stderr();
+    pthread_atfork(gt_loaded_before_fork, in_parent, in_child);
+    /* Registered this early, it runs after every library's destructors. */
+    on_exit(after_exit_handlers, NULL);
+    errno = saved_errno;
+}
+
+bool gt_session_start(void)
+{
+    if (self.has_started)
+        return gt_writer_is_on();
+    set_up();
+    gt_stack_prepare(gt_settings_read(false).stack_depth);
+
+    struct gt_shield shield;
+    gt_shield_raise(&shield);
+    pthread_mutex_lock(&self.lock);
+    const bool is_first = !self.has_started;
+    if (is_first)
+        open_trace();
+    self.has_started = true;
+    pthread_mutex_unlock(&self.lock);
+    gt_shield_lower(&shield);
+
+    if (is_first && self.has_exited)
+        gt_session_enter_phase(GT_EXITED, self.exit_status);
+    else if (is_first && gt_writer_is_on())
+        gt_writer_start_packing();
+    return gt_writer_is_on();
+}
+
+/* Other threads don't wait for this one, which may be waiting for the loader that they hold. */
+static void attach(void)
+{
+    if (atomic_exchange(&self.has_attached, true) || self.has_exited)
+        return;
+    struct gt_call *const previous = gt_own_calls_begin();
+    gt_driver_find();
+    gt_witness_start(gt_settings_read(false).cupti);
+    gt_sampler_start();
+    dlerror();
+    gt_own_calls_end(previous);
+    gt_session_watch_for_exit(GT_AFTER_INIT);
+}
+
+bool gt_session_admit_early(bool has_returned, int result, enum gt_role role)
+{
+    /* CUDA does not work in such a child, and the destructors that it inherits are not news. */
+    if (self.cuda_was_inherited && role != GT_ACQUIRES && !self.has_started)
+        return false;
+    if (!gt_session_start())
+        return false;
+    if (has_returned && !result) {
+        attach();
+        gt_session_is_under_way = true;
+    }
+    return true;
+}
+
+void gt_session_add_exit_handler(enum gt_milestone milestone)
+{
+    if (!(atomic_fetch_or(&gt_session_milestones, milestone) & milestone) && !self.is_exiting)
+        atexit(before_cuda_shuts_down);
+}
+
+void gt_session_enter_phase(enum gt_phase phase, int status)
+{
+    if (self.pid != getpid())
+        return;
+    if (phase == GT_RUNNING && self.is_exiting)
+        phase = GT_EXITING;
+    gt_writer_put_record(GT_REC_PHASE, (uint64_t[]){ phase, gt_clock_now_ns(), (uint8_t)status },
+                         GT_PHASE_FIELDS, NULL, 0);
+    /* After exec the live file stays: the call may fail, and other threads run until it succeeds.
+     */
+    if (phase == GT_REPLACED)
+        gt_writer_flush();
+    else if (phase == GT_EXITED || phase == GT_QUIT)
+        gt_writer_finish();
+}

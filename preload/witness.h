@@ -1,0 +1,5 @@
+/* witness: CUPTI's view of the hooked calls. It ties launches to their GPU records, and records
+ * calls that went round the hooks, as those of a library loaded RTLD_DEEPBIND do. */
+#pragma once
+
+void gt_witness_start(const char *cupti_setting);
