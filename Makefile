@@ -51,4 +51,5 @@ clean:
 	rm -rf $(B)
 
 include tests/tests.mk
+include scripts/targets.mk
 -include $(wildcard $(B)/obj/*/*.d $(B)/obj/*/*/*.d $(B)/obj/*/*/*/*.d)
