@@ -1,0 +1,12 @@
+bench_programs := $(T)/bench/workload $(T)/bench/measure
+TEST_PROGRAMS += $(bench_programs)
+
+$(T)/bench/workload: tests/bench/programs/workload.c $(SIM)/libcuda.so
+	$(scenario_cc) -lcuda
+$(T)/bench/measure: tests/bench/programs/measure.c
+	$(scenario_cc)
+
+# BENCH picks parts and sizes, as in BENCH=launch or BENCH='size --events 100000'.
+.PHONY: bench
+bench: all $(bench_programs) $(SIM)/fast/libcuda.so.1
+	@python3 -B tests/bench --build $(B) $(BENCH)
