@@ -205,6 +205,8 @@
       AFTER(gt_note_context_create(call, GT_GREEN, OUT(a1), p->a3))) \
     X(cuGreenCtxDestroy, 12040, GT_OTHER, (CUgreenCtx), \
       gt_note_context_end(call, GT_DESTROY, GT_GREEN, WORD(a1));) \
+    X(cuCtxFromGreenCtx, 12040, GT_OTHER, (CUcontext *, CUgreenCtx), \
+      AFTER(gt_note_green_alias(call, OUT(a1), WORD(a2)))) \
     /* Streams, events and code. */ \
     X(cuStreamCreate, 2000, GT_OTHER, (CUstream *, unsigned), \
       AFTER(gt_note_create(call, GT_STREAM, 0, OUT(a1)))) \

@@ -18,6 +18,15 @@ void gt_note_context_create(struct gt_call *call, unsigned flags, uint64_t handl
         gt_session_watch_for_exit(GT_AFTER_CONTEXT);
 }
 
+/* The handle may have been that of another context, whose end we could not see. */
+void gt_note_green_alias(struct gt_call *call, uint64_t context, uint64_t green_context)
+{
+    struct gt_event green;
+    gt_set_place(&green, gt_index_get(&gt_context_places, green_context));
+    if (!call->result)
+        gt_context_add(context, green.device, false);
+}
+
 static void before_end(struct gt_call *call, struct gt_event *event)
 {
     /* A context's GPU records go with it. */

@@ -49,8 +49,14 @@ void gt_note_alloc_node(struct gt_call *call, const CUDA_MEM_ALLOC_NODE_PARAMS *
 
 void gt_note_node(struct gt_call *call, const CUgraphNodeParams *node)
 {
-    if (!call->result && node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+    if (call->result)
+        return;
+    if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         put_node(call, planned(node->alloc.dptr, node->alloc.bytesize, &node->alloc.poolProps));
+    /* A graph that is moved into a parent is no longer the program's to destroy. */
+    if (node->type == CU_GRAPH_NODE_TYPE_GRAPH &&
+        node->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE)
+        gt_note_fact(call, GT_DESTROY, GT_GRAPH, (uintptr_t)node->graph.graph, 0);
 }
 
 static void put_step(struct gt_call *call, uint64_t executable, struct gt_event event)

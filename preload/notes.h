@@ -44,6 +44,7 @@ void gt_note_pool_destroy(struct gt_call *call, uint64_t pool);
 void gt_note_context_create(struct gt_call *call, unsigned flags, uint64_t handle, CUdevice device);
 void gt_note_context_end(struct gt_call *call, enum gt_event_type type, unsigned flags,
                          uint64_t handle);
+void gt_note_green_alias(struct gt_call *call, uint64_t context, uint64_t green_context);
 void gt_note_primary_end(struct gt_call *call, enum gt_event_type type, CUdevice device);
 
 /* note_graphs.c */
