@@ -103,6 +103,8 @@ void gt_note_vmm_create(struct gt_call *call, uint64_t handle, uint64_t bytes,
     };
     if (properties)
         gt_set_location(&event, &properties->location, properties->type);
+    if (!call->result)
+        gt_sampler_watch(event.device);
     put_alloc(call, &event);
 }
 

@@ -50,12 +50,13 @@ bool gt_nvml_read(void *device, struct gt_device_usage *usage)
 
     unsigned count = MAX_PROCESSES;
     struct process *const processes = calloc(count, sizeof *processes);
-    if (!processes || !get_processes || get_processes(device, &count, processes))
+    usage->is_list_whole = processes && get_processes && !get_processes(device, &count, processes);
+    if (!usage->is_list_whole)
         count = 0;
     for (unsigned i = 0; i < count && i < MAX_PROCESSES; i++) {
-        if (processes[i].used_bytes == ULLONG_MAX)
-            continue;
-        if (processes[i].pid == (unsigned)getpid()) {
+        if (processes[i].used_bytes == ULLONG_MAX) {
+            usage->is_list_whole = false;
+        } else if (processes[i].pid == (unsigned)getpid()) {
             usage->is_per_process = true;
             usage->own_bytes = processes[i].used_bytes;
         } else {

@@ -7,6 +7,7 @@
 struct gt_device_usage {
     uint64_t device_bytes; /* used by everything on the device */
     bool is_per_process;   /* false where NVML's pids are not ours, as in many containers */
+    bool is_list_whole;    /* NVML gave a figure for every process on the device */
     uint64_t own_bytes, other_bytes, other_processes;
 };
 

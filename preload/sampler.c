@@ -19,7 +19,8 @@ atomic_bool gt_sampler_asks, gt_pools_are_used;
 static struct {
     int device_count;
     void *nvml_device[GT_MAX_DEVICES];
-    atomic_bool is_in_use[GT_MAX_DEVICES];
+    atomic_bool is_in_use[GT_MAX_DEVICES], has_had_context[GT_MAX_DEVICES];
+    bool is_listed[GT_MAX_DEVICES];
     atomic_bool is_on, is_hinted;
     _Atomic unsigned wakeups;
     _Atomic uint64_t next_help_ns;
@@ -57,16 +58,26 @@ static bool read_through_context(int device, struct gt_device_usage *usage)
     return true;
 }
 
+static bool read_through_nvml(int device, struct gt_device_usage *usage)
+{
+    if (!self.nvml_device[device] || !gt_nvml_read(self.nvml_device[device], usage))
+        return false;
+    /* Once NVML has listed us on a device, being left out means that we hold nothing there. */
+    self.is_listed[device] |= usage->is_per_process;
+    usage->is_per_process |= self.is_listed[device] && usage->is_list_whole;
+    return true;
+}
+
 static void sample_device(int device, bool may_use_context)
 {
     const uint64_t since_seq = atomic_load(&gt_writer.ring->head);
     struct gt_device_usage usage;
-    if (!(self.nvml_device[device] && gt_nvml_read(self.nvml_device[device], &usage)) &&
+    if (!read_through_nvml(device, &usage) &&
         !(may_use_context && read_through_context(device, &usage))) {
         atomic_store(&gt_sampler_asks, !may_use_context);
         return;
     }
-    if (atomic_load(&gt_pools_are_used))
+    if (atomic_load(&gt_pools_are_used) && atomic_load(&self.has_had_context[device]))
         gt_pools_sample(device);
     const uint64_t fields[GT_SAMPLE_FIELDS] = {
         gt_clock_now_ns(),    since_seq,       (uint64_t)device,  usage.device_bytes,
@@ -88,20 +99,21 @@ static void sample_devices(bool may_use_context)
     GT_ASK(cuThreadExchangeStreamCaptureMode, &mode);
 }
 
-static void sample_here(bool must_wait)
+static bool sample_here(bool must_wait)
 {
     if (!atomic_load(&self.is_on) ||
         (must_wait ? !gt_lock_briefly(&self.busy) : pthread_mutex_trylock(&self.busy)))
-        return;
+        return false;
     struct gt_call *const previous = gt_own_calls_begin();
     sample_devices(true);
     gt_own_calls_end(previous);
     pthread_mutex_unlock(&self.busy);
+    return true;
 }
 
 static void run(void)
 {
-    gt_own_calls_begin();
+    struct gt_call *const previous = gt_own_calls_begin();
     for (unsigned seen = 0; !gt_guest_is_alone(); seen = atomic_load(&self.wakeups)) {
         if (!atomic_load(&self.is_hinted))
             gt_wait_on(&self.wakeups, seen, INTERVAL_MS);
@@ -119,6 +131,8 @@ static void run(void)
             break;
         usleep(MIN_GAP_NS / 1000);
     }
+    /* If this thread is the last, the program's exit handlers run on it. */
+    gt_own_calls_end(previous);
 }
 
 void gt_sampler_start(void)
@@ -154,16 +168,25 @@ void gt_sampler_hint(const struct gt_call *call)
         gt_wake(&self.wakeups);
 }
 
+void gt_sampler_watch(int device)
+{
+    if (device >= 0 && device < GT_MAX_DEVICES && !atomic_load(&self.is_in_use[device]))
+        atomic_store(&self.is_in_use[device], true);
+}
+
 void gt_sampler_after_context(const struct gt_call *call, int device)
 {
     if (device < 0 || device >= GT_MAX_DEVICES)
         return;
     /* Libraries retain the primary context over and over, and only the first time makes one. */
-    const bool is_first = !atomic_exchange(&self.is_in_use[device], true);
-    if (!call->is_witnessed && (is_first || call->hook != GT_HOOK_cuDevicePrimaryCtxRetain))
-        sample_here(false);
-    else
+    const bool is_first = !atomic_exchange(&self.has_had_context[device], true);
+    const bool is_new = is_first || call->hook != GT_HOOK_cuDevicePrimaryCtxRetain;
+    gt_sampler_watch(device);
+    if (call->is_witnessed || !is_new || !sample_here(false))
         gt_sampler_hint(call);
+    /* A primary context is not current yet, so without NVML the figure must wait for a call. */
+    if (is_first && !self.nvml_device[device])
+        atomic_store(&gt_sampler_asks, true);
 }
 
 void gt_sampler_help(const struct gt_call *call)

@@ -22,6 +22,9 @@ void gt_sampler_reset(void);
 void gt_sampler_hint(const struct gt_call *call);
 void gt_sampler_after_context(const struct gt_call *call, int device);
 
+/* A handle can put memory on a device where the program has no context. */
+void gt_sampler_watch(int device);
+
 /* Samples on the calling thread: when asked, and when memory has run out and death may be near. */
 void gt_sampler_help(const struct gt_call *call);
 
