@@ -2,6 +2,7 @@
  * The dlsym hook. glibc takes the scope of RTLD_NEXT and RTLD_DEFAULT from the return address, so a
  * look-up that is none of our business must arrive with the caller's: by a jump, not a call.
  */
+#include "preload/driver.h"
 #include "preload/forward.h"
 #include "preload/real_dlsym.h"
 #include "preload/rivals.h"
@@ -65,15 +66,26 @@ static void *look_up_hooked(void *handle, const char *name)
     return found;
 }
 
+/* Our scope is not the caller's, so the look-up itself must still be reached by a jump. */
+static void note_if_driver_has(const char *name, bool releases)
+{
+    const int saved_errno = errno;
+    if (gt_driver_find() && gt_dlsym(gt_driver.handle, name))
+        gt_call_note_blind_spot(name, releases);
+    errno = saved_errno;
+}
+
 /* Reads the name by hand up to "cu": AddressSanitizer calls this before string functions work. */
 __attribute__((used)) gt_dlsym_function *gt_dlsym_choose(void *handle, const char *name)
 {
     if (handle == RTLD_NEXT || !name || name[0] != 'c' || name[1] != 'u')
         return gt_next_dlsym();
     bool releases;
+    const bool is_unknown_form = gt_swap_is_unknown_form(name, &releases);
+    if (is_unknown_form && handle == RTLD_DEFAULT)
+        note_if_driver_has(name, releases);
     const bool is_hooked = gt_swap_hook_named(name) >= 0 || is_runtime_hook(name) ||
-                           gt_rivals_hooks(name) ||
-                           (handle != RTLD_DEFAULT && gt_swap_is_unknown_form(name, &releases));
+                           gt_rivals_hooks(name) || (is_unknown_form && handle != RTLD_DEFAULT);
     return is_hooked ? look_up_hooked : gt_next_dlsym();
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "preload/imports.h"
 #include "preload/real_dlsym.h"
 #include "trace/loaded.h"
 
@@ -25,6 +26,7 @@ bool gt_driver_find(void)
 #define RESOLVE(name) gt_driver.name = gt_dlsym(handle, #name);
     GT_DRIVER_QUERIES(RESOLVE)
     atomic_store(&gt_driver.handle, handle);
+    gt_imports_check();
     return true;
 }
 
