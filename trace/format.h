@@ -80,6 +80,7 @@ struct gt_clock_line {
     double ns_per_tick;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each counter has its own cache line */
 struct gt_ring {
     char signature[8];
     uint64_t trace_id;

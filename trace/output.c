@@ -22,11 +22,14 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 
 static int move_high(int fd)
 {
-    const int high = fcntl(fd, F_DUPFD_CLOEXEC, LOWEST_OWN_FD);
-    if (high < 0)
-        return fd;
-    close(fd);
-    return high;
+    for (int lowest = LOWEST_OWN_FD; lowest > fd; lowest /= 2) {
+        const int high = fcntl(fd, F_DUPFD_CLOEXEC, lowest);
+        if (high >= 0) {
+            close(fd);
+            return high;
+        }
+    }
+    return fd;
 }
 
 /* Creates the first free numbered name, locked. Returns its descriptor or a negative errno. */
@@ -83,10 +86,10 @@ static int claim(const char *path, const char *live_path)
         err = -ESPIPE;
     else if (opened.st_size == 0)
         return fd;
-    else if (!(err = move_aside(path, live_path)))
-        err = -EAGAIN;
+    else
+        err = move_aside(path, live_path);
     close(fd);
-    return err;
+    return err ? err : -EAGAIN;
 }
 
 static int open_unused_name(struct gt_output *output, const char *path)
@@ -167,13 +170,18 @@ int gt_output_map_live(struct gt_output *output, struct gt_ring **ring)
     }
     if (err)
         unlink(output->live_path);
+    else
+        fstat(fd, &output->live_identity);
     close(fd);
     return err;
 }
 
 void gt_output_remove_live(const struct gt_output *output)
 {
-    unlink(output->live_path);
+    /* If ours was deleted, the name may be another process's by now. */
+    struct stat named;
+    if (!stat(output->live_path, &named) && is_same_file(&named, &output->live_identity))
+        unlink(output->live_path);
 }
 
 static bool is_ours(const struct gt_output *output, int fd)
@@ -195,6 +203,8 @@ static int recover_descriptor(struct gt_output *output)
         return -ESTALE;
     }
     output->fd = move_high(fd);
+    if (!is_ours(output, output->fd))
+        return -EBADF; /* the program took the low number meanwhile */
     flock(output->fd, LOCK_EX | LOCK_NB);
     return 0;
 }
@@ -218,12 +228,16 @@ int gt_output_append(struct gt_output *output, const void *chunk, size_t size_by
     /* Another thread may be closing every descriptor at this very moment. */
     for (int tries = 0; err == -EBADF && tries < 100; tries++)
         err = chunk ? try_append(output, chunk, size_bytes) : -ENOMEM;
-    if (err && is_ours(output, output->fd)) {
-        (void)!ftruncate(output->fd, (off_t)output->header.committed_bytes);
-        output->header.stop_errno = (uint32_t)-err;
-        write_header(output);
-    }
     return err;
+}
+
+void gt_output_mark_stopped(struct gt_output *output, int cause)
+{
+    if (recover_descriptor(output))
+        return;
+    (void)!ftruncate(output->fd, (off_t)output->header.committed_bytes);
+    output->header.stop_errno = (uint32_t)cause;
+    write_header(output);
 }
 
 void gt_output_close(struct gt_output *output)

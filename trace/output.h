@@ -13,7 +13,7 @@
 struct gt_output {
     char *path, *live_path;
     int fd;
-    struct stat identity;
+    struct stat identity, live_identity;
     struct gt_file_header header;
 };
 
@@ -22,7 +22,9 @@ int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id
 int gt_output_map_live(struct gt_output *output, struct gt_ring **ring);
 void gt_output_remove_live(const struct gt_output *output);
 
-/* On failure the header records the cause, and what was appended before stays readable. */
 int gt_output_append(struct gt_output *output, const void *chunk, size_t size_bytes);
+
+/* Puts an errno in the header, to say why nothing follows. What was appended stays readable. */
+void gt_output_mark_stopped(struct gt_output *output, int cause);
 
 void gt_output_close(struct gt_output *output);

@@ -16,6 +16,8 @@
 #define PACK_INTERVAL_NS 1000000000U
 /* How long the end of the process waits for a thread that is in the middle of an item. */
 #define DRAIN_PATIENCE_NS 2000000000U
+/* How long a full ring waits for such a thread. In ticks, so that SIGSTOP does not use it up. */
+#define STALL_PATIENCE_TICKS 100
 
 struct gt_writer_state gt_writer;
 
@@ -73,12 +75,26 @@ static uint32_t pack_item(uint64_t seq, uint64_t room, const struct gt_clock_lin
     }
 }
 
+static bool is_filled(uint64_t seq)
+{
+    return gt_slot_status(atomic_load(&gt_ring_slot(gt_writer.ring, seq)->state), seq);
+}
+
+/* Call while holding is_packing. */
+static void stop(int cause, const char *explanation)
+{
+    atomic_store(&gt_writer.mode, GT_WRITER_OFF);
+    gt_output_mark_stopped(&self.output, cause);
+    gt_say("cannot write %s: %s; tracing stops here and the program runs on", self.output.path,
+           explanation);
+}
+
 static bool pack_chunk(bool is_urgent)
 {
     struct gt_ring *const ring = gt_writer.ring;
     const uint64_t first = atomic_load(&ring->packed), limit = first + GT_MAX_CHUNK_SLOTS;
     const uint64_t head = atomic_load(&ring->head), end = head < limit ? head : limit;
-    if (first == end || !gt_slot_status(atomic_load(&gt_ring_slot(ring, first)->state), first))
+    if (first == end || !is_filled(first))
         return false;
 
     const struct gt_clock_line line = *renew_clock_line(ring);
@@ -93,9 +109,7 @@ static bool pack_chunk(bool is_urgent)
     const void *const chunk = gt_packer_finish(self.packer, &size_bytes);
     const int err = gt_output_append(&self.output, chunk, size_bytes);
     if (err) {
-        atomic_store(&gt_writer.mode, GT_WRITER_OFF);
-        gt_say("cannot write %s: %s; tracing stops here and the program runs on", self.output.path,
-               strerror(-err));
+        stop(-err, strerror(-err));
         return false;
     }
     atomic_store(&ring->packed, seq);
@@ -131,6 +145,19 @@ static bool pack_up_to(uint64_t seq, uint64_t patience_ns)
     return done;
 }
 
+/* A signal handler that jumps away or never returns can leave a claimed slot unfilled for good. */
+static void stop_waiting_for(uint64_t seq)
+{
+    struct gt_shield shield;
+    gt_shield_raise(&shield);
+    if (!atomic_exchange(&self.is_packing, true)) {
+        if (gt_writer_is_on() && atomic_load(&gt_writer.ring->packed) == seq && !is_filled(seq))
+            stop(EDEADLK, "a thread was interrupted in the middle of an event and did not go on");
+        atomic_store(&self.is_packing, false);
+    }
+    gt_shield_lower(&shield);
+}
+
 bool gt_writer_make_room(uint64_t first_seq, uint64_t end_seq)
 {
     if ((first_seq ^ end_seq) >= GT_WAKE_SLOTS)
@@ -138,9 +165,15 @@ bool gt_writer_make_room(uint64_t first_seq, uint64_t end_seq)
     if (end_seq - atomic_load(&gt_writer.ring->packed) <= GT_RING_SLOTS)
         return true;
     /* In short turns, so that the program's signals get through while we wait. */
-    while (!pack_up_to(end_seq - GT_RING_SLOTS, TICK_MS * 1000000ULL)) {
+    uint64_t awaited = GT_NO_SEQ;
+    for (unsigned ticks = 0; !pack_up_to(end_seq - GT_RING_SLOTS, TICK_MS * 1000000ULL);) {
         if (!gt_writer_is_on())
             return false;
+        const uint64_t packed = atomic_load(&gt_writer.ring->packed);
+        ticks = packed == awaited ? ticks + 1 : 0;
+        awaited = packed;
+        if (ticks >= STALL_PATIENCE_TICKS)
+            stop_waiting_for(awaited);
     }
     return true;
 }

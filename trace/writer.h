@@ -3,7 +3,8 @@
  *
  * Once a put returns, the item is readable even if the process is killed. Any thread may put at any
  * time; when the ring is full the caller packs or waits, and nothing is dropped. If the file cannot
- * be written, the writer says so once, marks the trace and ignores all further items.
+ * be written, or a claimed slot stays unfilled while a full ring waits ten seconds, the writer says
+ * so once, marks the trace and ignores all further items.
  */
 #pragma once
 
