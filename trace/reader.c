@@ -13,7 +13,7 @@
 #include "trace/live.h"
 #include "trace/path.h"
 
-#define SEARCH_BYTES 65536
+#define SEARCH_BYTES 4096
 
 struct gt_reader {
     int fd;
@@ -80,21 +80,35 @@ static void refresh_extent(struct gt_reader *reader)
                     reader->status.file_bytes, reader->committed_bytes);
 }
 
+/* The offset of the first valid chunk header from `at` on, or `limit` if none starts below that. */
+static uint64_t search_for_chunk(struct gt_reader *reader, uint64_t at, uint64_t limit)
+{
+    const uint32_t magic = GT_CHUNK_MAGIC;
+    struct gt_chunk_header header;
+    uint8_t window[SEARCH_BYTES];
+    for (ssize_t count; at < limit; at += (size_t)count - sizeof header + 1) {
+        if ((count = pread(reader->fd, window, sizeof window, (off_t)at)) < (ssize_t)sizeof header)
+            break;
+        for (size_t i = 0; i + sizeof header <= (size_t)count && at + i < limit; i++) {
+            if (memcmp(window + i, &magic, sizeof magic))
+                continue;
+            memcpy(&header, window + i, sizeof header);
+            if (gt_chunk_header_is_valid(&header))
+                return at + i;
+        }
+    }
+    return limit;
+}
+
 /* Finds the first whole chunk at or after *offset, passing over anything else. */
 static bool find_chunk(struct gt_reader *reader, uint64_t *offset, struct gt_chunk_header *header)
 {
-    const uint32_t magic = GT_CHUNK_MAGIC;
     uint64_t at = *offset;
     while (read_at(reader, header, sizeof *header, at) && !gt_chunk_header_is_valid(header)) {
         if (at >= reader->committed_bytes)
             return false; /* being written, or half written at a kill */
         note_damage(reader, "the chunk header at byte %" PRIu64 " is damaged", at);
-        const uint64_t left = reader->status.file_bytes - ++at;
-        const size_t count = left < SEARCH_BYTES ? left : SEARCH_BYTES;
-        if (!read_at(reader, reader->frame, count, at))
-            return false;
-        const uint8_t *const found = memmem(reader->frame, count, &magic, sizeof magic);
-        at += found ? (size_t)(found - reader->frame) : count - sizeof magic;
+        at = search_for_chunk(reader, at + 1, reader->committed_bytes);
     }
     *offset = at;
     if (at + sizeof *header <= reader->status.file_bytes && gt_chunk_header_is_valid(header) &&
@@ -245,7 +259,8 @@ static bool identify(struct gt_reader *reader, char *error, size_t error_bytes)
         snprintf(error, error_bytes, "not a regular file");
     else if (!memcmp(&header, GT_LIVE_SIGNATURE, sizeof header.signature))
         snprintf(error, error_bytes, "a live file; name the trace beside it");
-    else if (memcmp(header.signature, GT_FILE_SIGNATURE, sizeof header.signature))
+    else if (memcmp(header.signature, GT_FILE_SIGNATURE, sizeof header.signature) &&
+             search_for_chunk(reader, sizeof header, GT_MAX_CHUNK_BYTES) == GT_MAX_CHUNK_BYTES)
         snprintf(error, error_bytes, "not a gputrace trace%s",
                  file.st_size ? "" : " (it is empty)");
     else if (file.st_size < (off_t)sizeof header)
