@@ -12,7 +12,11 @@
 #include "preload/stack.h"
 
 #define FUNCTIONS(X) \
-    X(_exit) X(quick_exit) X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(dlclose)
+    X(_exit) X(quick_exit) X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(dlclose)
+
+#if !__GLIBC_PREREQ(2, 34)
+int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags);
+#endif
 
 #define AS_POINTER(name) static __typeof__(name) *_Atomic next_##name;
 FUNCTIONS(AS_POINTER)
@@ -80,6 +84,15 @@ GT_VISIBLE int execvpe(const char *file, char *const argv[], char *const envp[])
 GT_VISIBLE int fexecve(int fd, char *const argv[], char *const envp[])
 {
     return EXEC(fexecve, fd, argv, envp);
+}
+
+GT_VISIBLE int execveat(int folder, const char *path, char *const argv[], char *const envp[],
+                        int flags)
+{
+    if (NEXT(execveat))
+        return EXEC(execveat, folder, path, argv, envp, flags);
+    errno = ENOSYS; /* glibc has it from 2.34 */
+    return -1;
 }
 
 enum list_form { PLAIN, SEARCHING, WITH_ENVIRONMENT };

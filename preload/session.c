@@ -107,6 +107,9 @@ static void after_exit_handlers(int status, void *unused)
     (void)unused;
     self.exit_status = status;
     self.has_exited = true;
+    /* As from a signal handler. The exit handlers' calls then looked like that call's own. */
+    if (self.pid == getpid() && (gt_thread.driver_call || gt_thread.runtime_call))
+        gt_call_note_blind_spot("calls made after exit interrupted a CUDA call", true);
     gt_session_enter_phase(GT_EXITED, status);
     if (self.pid == getpid() && gt_writer_is_on() && !self.is_quiet)
         say_goodbye();
@@ -197,12 +200,16 @@ static void attach(void)
 {
     if (atomic_exchange(&self.has_attached, true) || self.has_exited)
         return;
+    /* CUPTI and NVML start threads, which inherit the mask, and have cancellation points. */
+    struct gt_shield shield;
+    gt_shield_raise(&shield);
     struct gt_call *const previous = gt_own_calls_begin();
     gt_driver_find();
     gt_witness_start(gt_settings_read(false).cupti);
     gt_sampler_start();
     dlerror();
     gt_own_calls_end(previous);
+    gt_shield_lower(&shield);
     gt_session_watch_for_exit(GT_AFTER_INIT);
 }
 

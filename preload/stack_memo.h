@@ -42,7 +42,7 @@ static inline uint32_t gt_memo_confirm(const uintptr_t *frame, uint64_t *key)
         }
         if (i >= count)
             return memo->stack_id;
-        *key = gt_mix((uintptr_t)&memo->checks[i] << 17, word);
+        *key = gt_mix(gt_mix(0, (uintptr_t)&memo->checks[i]), word);
     }
     return 0;
 }
