@@ -1,0 +1,55 @@
+#include "decoder/base/table.h"
+
+void gt_table_grow(struct gt_table *table)
+{
+    const struct gt_table old = *table;
+    table->capacity = old.capacity ? 2 * old.capacity : 16;
+    table->entries = gt_checked(calloc(table->capacity, sizeof *table->entries));
+    for (size_t i = 0; i < old.capacity; i++) {
+        if (old.entries[i].value)
+            *gt_table_probe(table, old.entries[i].key) = old.entries[i];
+    }
+    free(old.entries);
+}
+
+void *gt_table_ensure(struct gt_table *table, uint64_t key, size_t size_bytes)
+{
+    void **const slot = gt_table_slot(table, key);
+    if (!*slot)
+        *slot = gt_checked(calloc(1, size_bytes));
+    return *slot;
+}
+
+void gt_table_remove(struct gt_table *table, uint64_t key)
+{
+    if (!gt_table_get(table, key))
+        return;
+    size_t i = (size_t)(gt_table_probe(table, key) - table->entries);
+    table->entries[i].value = NULL;
+    table->used--;
+    /* The entries after the hole may have been placed past it, so they are placed again. */
+    while (table->entries[i = (i + 1) & (table->capacity - 1)].value) {
+        const struct gt_table_entry moved = table->entries[i];
+        table->entries[i].value = NULL;
+        *gt_table_probe(table, moved.key) = moved;
+    }
+}
+
+void *gt_table_next(const struct gt_table *table, size_t *cursor)
+{
+    while (*cursor < table->capacity) {
+        void *const value = table->entries[(*cursor)++].value;
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+void gt_table_clear(struct gt_table *table, void (*release)(void *value))
+{
+    void *value;
+    for (size_t cursor = 0; release && (value = gt_table_next(table, &cursor));)
+        release(value);
+    free(table->entries);
+    *table = (struct gt_table){ 0 };
+}

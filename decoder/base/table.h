@@ -1,0 +1,54 @@
+/* table: a map from 64-bit keys to pointers. A key whose value is NULL is absent. */
+#pragma once
+
+#include "decoder/base/base.h"
+
+struct gt_table_entry {
+    uint64_t key;
+    void *value;
+};
+
+struct gt_table {
+    struct gt_table_entry *entries;
+    size_t capacity, used;
+};
+
+/* The entry with this key, or the empty one where it belongs. The table must have entries. */
+static inline struct gt_table_entry *gt_table_probe(const struct gt_table *table, uint64_t key)
+{
+    for (size_t i = gt_mix(0, key);; i++) {
+        struct gt_table_entry *const entry = &table->entries[i & (table->capacity - 1)];
+        if (entry->key == key || !entry->value)
+            return entry;
+    }
+}
+
+static inline void *gt_table_get(const struct gt_table *table, uint64_t key)
+{
+    return table->capacity ? gt_table_probe(table, key)->value : NULL;
+}
+
+void gt_table_grow(struct gt_table *table);
+
+/* Where the key's value is. If that is NULL, the caller must set it before using the table again.
+ */
+static inline void **gt_table_slot(struct gt_table *table, uint64_t key)
+{
+    if (GT_UNLIKELY(table->used >= table->capacity / 3))
+        gt_table_grow(table);
+    struct gt_table_entry *const entry = gt_table_probe(table, key);
+    table->used += !entry->value;
+    entry->key = key;
+    return &entry->value;
+}
+
+/* The key's value, made of size_bytes zeros if it was absent. */
+void *gt_table_ensure(struct gt_table *table, uint64_t key, size_t size_bytes);
+
+void gt_table_remove(struct gt_table *table, uint64_t key);
+
+/* Steps through the values; start with *cursor at 0. */
+void *gt_table_next(const struct gt_table *table, size_t *cursor);
+
+/* `release` may be NULL. */
+void gt_table_clear(struct gt_table *table, void (*release)(void *value));

@@ -1,0 +1,146 @@
+#include "decoder/base/text.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+#include <wchar.h>
+
+/* From libstdc++; its header is C++ only. */
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+
+static const char *keep_and_free(char *text)
+{
+    const char *const kept = gt_keep(text, SIZE_MAX);
+    free(text);
+    return kept;
+}
+
+static const char *cleaned(const char *text, bool escapes_controls)
+{
+    size_t left = strlen(text);
+    char *const clean = gt_checked(malloc(4 * left + 1)), *out = clean;
+    while (left) {
+        wchar_t c;
+        size_t length = mbrtowc(&c, text, left, &(mbstate_t){ 0 });
+        if (length > left || c > 0x10ffff || c == 0xfffe || c == 0xffff) {
+            out = stpcpy(out, "\xef\xbf\xbd");
+            length = length > left ? 1 : length;
+        } else if (escapes_controls && (c < 0x20 || (c >= 0x7f && c < 0xa0))) {
+            out += sprintf(out, "\\x%02x", (unsigned char)c);
+        } else {
+            out = mempcpy(out, text, length);
+        }
+        text += length;
+        left -= length;
+    }
+    *out = '\0';
+    return keep_and_free(clean);
+}
+
+const char *gt_utf8(const char *text)
+{
+    return cleaned(text, false);
+}
+
+const char *gt_printable(const char *text)
+{
+    return cleaned(text, true);
+}
+
+const char *gt_csv_field(const char *text, bool always_quote)
+{
+    text = gt_utf8(text);
+    const char first = text[strspn(text, " ")];
+    const bool is_formula = first && strchr("=+-@\t\r\n", first);
+    if (!always_quote && !is_formula && !strpbrk(text, ",\"\r\n"))
+        return text;
+    char *const field = gt_checked(malloc(2 * strlen(text) + 4));
+    char *out = stpcpy(field, is_formula ? "\"'" : "\"");
+    for (; *text; *out++ = *text++) {
+        if (*text == '"')
+            *out++ = '"';
+    }
+    memcpy(out, "\"", 2);
+    return keep_and_free(field);
+}
+
+json_t *gt_json_text(const char *text)
+{
+    return text ? json_string(gt_utf8(text)) : json_null();
+}
+
+json_t *gt_json_texts(const gt_texts *texts)
+{
+    json_t *const array = json_array();
+    GT_EACH(text, texts)
+        json_array_append_new(array, gt_json_text(*text));
+    return array;
+}
+
+json_t *gt_json_index(int64_t index)
+{
+    return index < 0 ? json_null() : json_integer(index);
+}
+
+void gt_json_print(FILE *out, json_t *root)
+{
+    json_dumpf(gt_checked(root), out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    fputc('\n', out);
+    json_decref(root);
+}
+
+const char *gt_demangled(const char *symbol)
+{
+    /* Without the test, a C function named "f" would come back as "float". */
+    char *const name = strncmp(symbol, "_Z", 2) ? NULL : __cxa_demangle(symbol, NULL, NULL, NULL);
+    return name ? keep_and_free(name) : gt_keep(symbol, SIZE_MAX);
+}
+
+const char *gt_short_path(const char *path)
+{
+    static char *folder;
+    if (!folder && !(folder = getcwd(NULL, 0)))
+        return path;
+    const size_t length = strlen(folder);
+    return !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1 : path;
+}
+
+const char *gt_size_text(uint64_t bytes)
+{
+    if (bytes < 1024)
+        return gt_keepf("%" PRIu64 " B", bytes);
+    const int unit = (63 - __builtin_clzll(bytes)) / 10;
+    return gt_keepf("%.1f %ciB", (double)bytes / (double)(1ULL << 10 * unit), " KMGTPE"[unit]);
+}
+
+const char *gt_duration_text(uint64_t ns)
+{
+    static const struct {
+        double ns;
+        const char *name;
+    } units[] = { { 86400e9, "days" }, { 3600e9, "h" }, { 60e9, "min" },
+                  { 1e9, "s" },        { 1e6, "ms" },   { 1e3, "us" } };
+    for (size_t i = 0; i < GT_COUNT_OF(units); i++) {
+        if ((double)ns >= units[i].ns * (units[i].ns > 1e9 ? 2 : 1))
+            return gt_keepf("%.2f %s", (double)ns / units[i].ns, units[i].name);
+    }
+    return gt_keepf("%" PRIu64 " ns", ns);
+}
+
+const char *gt_count_text(uint64_t count, const char *noun)
+{
+    const char last = noun[strlen(noun) - 1];
+    return gt_keepf("%" PRIu64 " %s%s", count, noun,
+                    count == 1                   ? ""
+                    : last == 's' || last == 'h' ? "es"
+                                                 : "s");
+}
+
+struct gt_style gt_style_for(FILE *out)
+{
+    const char *const no_colour = getenv("NO_COLOR"), *const terminal = getenv("TERM");
+    if (!isatty(fileno(out)) || (no_colour && *no_colour) ||
+        (terminal && !strcmp(terminal, "dumb")))
+        return (struct gt_style){ "", "", "", "", "", "" };
+    return (struct gt_style){ "\033[1m",    "\033[2m",    "\033[1;31m",
+                              "\033[1;32m", "\033[1;33m", "\033[0m" };
+}

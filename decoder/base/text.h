@@ -1,0 +1,37 @@
+/* text: names from a traced program made safe to show, and figures made fit to read. Results are
+ * kept texts. */
+#pragma once
+
+#include <jansson.h>
+
+#include "decoder/base/base.h"
+
+/* Bytes that are not UTF-8 become U+FFFD. Needs a UTF-8 LC_CTYPE. */
+const char *gt_utf8(const char *text);
+
+/* Also writes control characters as \xNN, so that the text is one line and no terminal obeys it. */
+const char *gt_printable(const char *text);
+
+/* As one field of RFC 4180, which no spreadsheet takes for a formula. */
+const char *gt_csv_field(const char *text, bool always_quote);
+
+/* JSON null for NULL, and for a negative number. */
+json_t *gt_json_text(const char *text);
+json_t *gt_json_texts(const gt_texts *texts);
+json_t *gt_json_index(int64_t index);
+void gt_json_print(FILE *out, json_t *root); /* and release */
+
+const char *gt_demangled(const char *symbol);
+
+/* Relative, if it lies under the current folder. */
+const char *gt_short_path(const char *path);
+
+const char *gt_size_text(uint64_t bytes);
+const char *gt_duration_text(uint64_t ns);
+const char *gt_count_text(uint64_t count, const char *noun); /* "1 block", "2 blocks" */
+
+/* Escape sequences, or empty strings where colour is not wanted. */
+struct gt_style {
+    const char *bold, *dim, *red, *green, *yellow, *plain;
+};
+struct gt_style gt_style_for(FILE *out);

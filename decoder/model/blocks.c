@@ -1,0 +1,256 @@
+#include "decoder/model/growth.h"
+#include "decoder/model/internal.h"
+
+#define SLAB_BLOCKS 256
+/* At least this many ended blocks are remembered, and at most twice as many. */
+#define REMEMBERED_ENDS 65536
+#define LARGE_CHANGE_BYTES (1U << 20)
+
+#define GROUP_FLAGS (GT_ON_HOST | GT_FOREIGN | GT_UNIFIED | GT_PRIMARY | GT_GREEN)
+
+struct gt_device *gt_model_device(struct gt_model *model, int64_t index)
+{
+    if (index < 0 || index >= GT_MAX_DEVICES)
+        return NULL;
+    if (GT_UNLIKELY(!model->devices[index]))
+        model->devices[index] = GT_NEW(struct gt_device);
+    return model->devices[index];
+}
+
+static struct gt_group *group_of(struct gt_model *model, const struct gt_event *event)
+{
+    const int16_t device =
+        (int16_t)(event->device < 0 || event->device >= GT_MAX_DEVICES ? GT_NO_DEVICE
+                                                                       : event->device);
+    const uint16_t flags = event->flags & GROUP_FLAGS;
+    const uint64_t key = (uint64_t)event->stack << 32 | (uint32_t)flags << 16 |
+                         (uint32_t)(uint8_t)device << 8 | event->kind;
+    struct gt_group **const slot = (struct gt_group **)gt_table_slot(&model->group_index, key);
+    if (*slot)
+        return *slot;
+
+    const bool is_memory = gt_kind_is_memory(event->kind);
+    struct gt_group *const group = *slot = GT_NEW(struct gt_group);
+    *group = (struct gt_group){
+        .stack = event->stack,
+        .api = event->api,
+        .flags = flags,
+        .device = device,
+        .kind = is_memory && flags & GT_FOREIGN ? GT_IMPORTED : event->kind,
+        .first_tid = event->tid,
+    };
+    group->is_on_device = device >= 0 && is_memory && !(flags & GT_ON_HOST) &&
+                          group->kind != GT_PINNED && group->kind != GT_REGISTERED &&
+                          group->kind != GT_IMPORTED && group->kind != GT_TENSOR;
+    if (device >= 0)
+        gt_model_device(model, device)->is_used = true;
+    GT_PUSH(&model->groups, group);
+    return group;
+}
+
+static inline uint64_t stamp_of(const struct gt_model *model, const struct gt_group *group,
+                                enum gt_moment moment)
+{
+    if (moment == GT_AT_FAILURE)
+        return model->failure.count;
+    return group->device < 0 ? 0 : model->devices[group->device]->peak_count;
+}
+
+/* A moment only raises a stamp. A group that has not changed since still holds what it held. */
+struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group *group,
+                             enum gt_moment moment)
+{
+    return group->at_stamp[moment] == stamp_of(model, group, moment) ? group->at[moment]
+                                                                     : group->live;
+}
+
+void gt_curve_extend(struct gt_device *device, uint64_t time_ns)
+{
+    while (time_ns >> device->curve_shift >= GT_CURVE_POINTS) {
+        for (size_t i = 0; i < GT_CURVE_POINTS; i++)
+            device->curve[i] = i < GT_CURVE_POINTS / 2
+                                   ? GT_MAX(device->curve[2 * i], device->curve[2 * i + 1])
+                                   : 0;
+        device->curve_shift++;
+        device->curve_last /= 2;
+    }
+    while (device->curve_last < time_ns >> device->curve_shift)
+        device->curve[++device->curve_last] = device->live_bytes;
+}
+
+/* The changes are signed, in two's complement. */
+static inline void account(struct gt_model *model, struct gt_group *group, uint64_t bytes,
+                           uint64_t blocks)
+{
+    for (enum gt_moment moment = 0; moment < GT_MOMENT_COUNT; moment++) {
+        const uint64_t stamp = stamp_of(model, group, moment);
+        if (GT_UNLIKELY(group->at_stamp[moment] != stamp)) {
+            group->at[moment] = group->live;
+            group->at_stamp[moment] = stamp;
+        }
+    }
+    group->live.bytes += bytes;
+    group->live.blocks += blocks;
+    if (!group->is_on_device)
+        return;
+
+    struct gt_device *const device = model->devices[group->device];
+    if (GT_UNLIKELY(model->time_ns >> device->curve_shift > device->curve_last))
+        gt_curve_extend(device, model->time_ns);
+    device->live_bytes += bytes;
+    model->device_bytes += bytes;
+    if (group->kind == GT_MANAGED || group->flags & GT_UNIFIED)
+        device->managed_bytes += bytes;
+    if (bytes + LARGE_CHANGE_BYTES > 2ULL * LARGE_CHANGE_BYTES)
+        device->last_large_change_seq = model->seq;
+    device->curve[device->curve_last] =
+        GT_MAX(device->curve[device->curve_last], device->live_bytes);
+    model->peak_bytes = GT_MAX(model->peak_bytes, model->device_bytes);
+    if (GT_UNLIKELY(device->live_bytes > device->peak_bytes)) {
+        device->peak_bytes = device->live_bytes;
+        device->peak_time_ns = model->time_ns;
+        device->peak_count++;
+    }
+}
+
+static struct gt_block *next_block(const struct gt_model *model, size_t *cursor)
+{
+    if (*cursor >= model->slabs.count * SLAB_BLOCKS)
+        return NULL;
+    const size_t i = (*cursor)++;
+    return &model->slabs.items[i / SLAB_BLOCKS][i % SLAB_BLOCKS];
+}
+
+struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor)
+{
+    struct gt_block *block;
+    while ((block = next_block(model, cursor)) && block->state != GT_LIVE)
+        continue;
+    return block;
+}
+
+static void forget_old_ends(struct gt_model *model)
+{
+    model->forgotten_up_to = model->ended_count - REMEMBERED_ENDS;
+    struct gt_block *block;
+    for (size_t cursor = 0; (block = next_block(model, &cursor));) {
+        if (block->state < GT_FREED || block->seq >= model->forgotten_up_to)
+            continue;
+        if (gt_table_get(&model->spaces[block->space], block->address) == block)
+            gt_table_remove(&model->spaces[block->space], block->address);
+        block->state = GT_UNUSED;
+        GT_PUSH(&model->spare_blocks, block);
+    }
+}
+
+static struct gt_block *new_block(struct gt_model *model)
+{
+    if (!model->spare_blocks.count &&
+        model->ended_count - model->forgotten_up_to >= 2ULL * REMEMBERED_ENDS)
+        forget_old_ends(model);
+    if (!model->spare_blocks.count) {
+        struct gt_block *const slab = gt_checked(calloc(SLAB_BLOCKS, sizeof *slab));
+        GT_PUSH(&model->slabs, slab);
+        for (size_t i = SLAB_BLOCKS; i--;)
+            GT_PUSH(&model->spare_blocks, &slab[i]);
+    }
+    return model->spare_blocks.items[--model->spare_blocks.count];
+}
+
+static inline bool dies_with_context(const struct gt_event *event)
+{
+    const unsigned kinds = 1U << GT_DEVICE | 1U << GT_MANAGED | 1U << GT_PINNED |
+                           1U << GT_REGISTERED | 1U << GT_ARRAY | 1U << GT_STREAM | 1U << GT_EVENT |
+                           1U << GT_MODULE | 1U << GT_EXTERNAL;
+    return kinds >> event->kind & 1 && !(event->flags & GT_LIBRARY);
+}
+
+struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *event)
+{
+    const unsigned space = gt_space_of(event->kind);
+    struct gt_block *block = gt_table_get(&model->spaces[space], event->address);
+    if (GT_UNLIKELY(block && block->state == GT_LIVE)) {
+        /* A handle's value can be given out again while its memory is still mapped. */
+        block->references = 0;
+        if (block->mappings)
+            block = NULL;
+        else
+            gt_block_end(model, block, GT_FREED, 0);
+    }
+    if (GT_UNLIKELY(!block)) {
+        block = new_block(model);
+        *gt_table_slot(&model->spaces[space], event->address) = block;
+    }
+
+    struct gt_group *const group = group_of(model, event);
+    *block = (struct gt_block){
+        .address = event->address,
+        .bytes = gt_kind_is_memory(event->kind) ? event->bytes : 0,
+        .group = group,
+        .seq = model->seq,
+        .time_ns = model->time_ns,
+        .context = event->context,
+        .references = 1,
+        .state = GT_LIVE,
+        .space = (uint8_t)space,
+        .dies_with_context = dies_with_context(event),
+    };
+    group->total.bytes += block->bytes;
+    group->total.blocks++;
+    account(model, group, block->bytes, 1);
+    model->beats++;
+    gt_growth_observe(model, group);
+    return block;
+}
+
+void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_state state,
+                  uint32_t stack)
+{
+    account(model, block->group, 0 - block->bytes, UINT64_MAX);
+    if (state == GT_SWEPT) {
+        block->group->swept.bytes += block->bytes;
+        block->group->swept.blocks++;
+    }
+    block->state = (uint8_t)state;
+    block->end_stack = stack;
+    block->seq = model->ended_count++;
+    if (GT_UNLIKELY(block->detail)) {
+        if (block->space == GT_ARRAY)
+            gt_unmap_array(model, block, stack);
+        free(block->detail);
+        block->detail = NULL;
+    }
+}
+
+void gt_block_release(struct gt_model *model, struct gt_block *block, uint32_t stack)
+{
+    block->references -= block->references > 0;
+    if (!block->references && !block->mappings)
+        gt_block_end(model, block, GT_FREED, stack);
+}
+
+void gt_block_resize(struct gt_model *model, struct gt_block *block, uint64_t bytes)
+{
+    account(model, block->group, bytes - block->bytes, 0);
+    block->group->total.bytes += bytes - block->bytes;
+    block->bytes = bytes;
+}
+
+void gt_blocks_release_all(struct gt_model *model)
+{
+    struct gt_block *block;
+    for (size_t cursor = 0; (block = next_block(model, &cursor));)
+        free(block->detail);
+    GT_EACH(slab, &model->slabs)
+        free(*slab);
+    GT_EACH(group, &model->groups) {
+        free((*group)->history);
+        free(*group);
+    }
+    for (size_t i = 0; i < GT_KIND_COUNT; i++)
+        gt_table_clear(&model->spaces[i], NULL);
+    gt_table_clear(&model->group_index, NULL);
+    free(model->slabs.items);
+    free(model->spare_blocks.items);
+    free(model->groups.items);
+}

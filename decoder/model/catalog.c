@@ -1,0 +1,81 @@
+#include "decoder/model/catalog.h"
+
+char *gt_record_text(const struct gt_record *record)
+{
+    return gt_checked(strndup(record->text, record->text_bytes));
+}
+
+void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *record)
+{
+    struct gt_table *const table = record->type == GT_REC_STRING   ? &catalog->strings
+                                   : record->type == GT_REC_API    ? &catalog->apis
+                                   : record->type == GT_REC_MODULE ? &catalog->modules
+                                                                   : &catalog->stacks;
+    const uint64_t id = record->field[GT_DEFINED_ID];
+    if (!id || gt_table_get(table, id))
+        return;
+
+    if (record->type == GT_REC_MODULE) {
+        struct gt_module *const module = gt_table_ensure(table, id, sizeof *module);
+        *module = (struct gt_module){
+            .path = gt_record_text(record),
+            .build_id =
+                gt_checked(strdup(gt_catalog_text(catalog, record->field[GT_MODULE_BUILD_ID]))),
+            .file_bytes = record->field[GT_MODULE_FILE_BYTES],
+            .mtime_ns = record->field[GT_MODULE_MTIME_NS],
+        };
+    } else if (record->type == GT_REC_STACK) {
+        struct gt_raw_stack *const stack = gt_table_ensure(table, id, sizeof *stack);
+        stack->frames =
+            memcpy(gt_checked(malloc(record->text_bytes + 1)), record->text, record->text_bytes);
+        stack->frames_bytes = record->text_bytes;
+        stack->is_truncated = record->field[GT_STACK_TRUNCATED];
+    } else {
+        struct gt_string *const string = gt_table_ensure(table, id, sizeof *string);
+        string->text = gt_record_text(record);
+    }
+}
+
+static void release_string(void *value)
+{
+    free(((struct gt_string *)value)->text);
+    free(value);
+}
+
+static void release_module(void *value)
+{
+    struct gt_module *const module = value;
+    free(module->path);
+    free(module->build_id);
+    free(module);
+}
+
+static void release_stack(void *value)
+{
+    free(((struct gt_raw_stack *)value)->frames);
+    free(value);
+}
+
+void gt_catalog_release(struct gt_catalog *catalog)
+{
+    gt_table_clear(&catalog->strings, release_string);
+    gt_table_clear(&catalog->apis, release_string);
+    gt_table_clear(&catalog->modules, release_module);
+    gt_table_clear(&catalog->stacks, release_stack);
+}
+
+static const char *text_in(const struct gt_table *table, uint64_t id)
+{
+    const struct gt_string *const string = gt_table_get(table, id);
+    return string ? string->text : "";
+}
+
+const char *gt_catalog_text(const struct gt_catalog *catalog, uint64_t id)
+{
+    return text_in(&catalog->strings, id);
+}
+
+const char *gt_catalog_api(const struct gt_catalog *catalog, uint64_t id)
+{
+    return text_in(&catalog->apis, id);
+}

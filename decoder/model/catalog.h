@@ -1,0 +1,39 @@
+/* catalog: the strings, modules and stacks that a trace defines once and then names by id. */
+#pragma once
+
+#include "decoder/base/table.h"
+#include "trace/event.h"
+
+struct gt_stack;
+
+struct gt_string {
+    char *text;
+    uint64_t launches, runs, gpu_ns; /* where it names a kernel */
+    const char *cached;              /* for the one verb that is running */
+};
+
+struct gt_module {
+    char *path, *build_id;
+    uint64_t file_bytes, mtime_ns;
+};
+
+struct gt_raw_stack {
+    uint8_t *frames; /* pairs of varints: a module's id and an offset */
+    size_t frames_bytes;
+    bool is_truncated;
+    const struct gt_stack *resolved;
+    const char *cached; /* for the one verb that is running */
+};
+
+struct gt_catalog {
+    struct gt_table strings, apis, modules, stacks;
+};
+
+void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *record);
+void gt_catalog_release(struct gt_catalog *catalog);
+
+/* Empty for an id that is not defined, as after damage. */
+const char *gt_catalog_text(const struct gt_catalog *catalog, uint64_t id);
+const char *gt_catalog_api(const struct gt_catalog *catalog, uint64_t id);
+
+char *gt_record_text(const struct gt_record *record);

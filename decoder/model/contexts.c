@@ -1,0 +1,91 @@
+/* Objects, and above all contexts, whose end takes much else with it. */
+#include "decoder/model/internal.h"
+
+/* Primary contexts are named by device, and the calls that end them give no handle. */
+static uint64_t primary_key(int device)
+{
+    return ~(uint64_t)(uint16_t)device;
+}
+
+static void sweep(struct gt_model *model, const struct gt_event *event, int device,
+                  uint32_t context, uint64_t before_seq)
+{
+    struct gt_block *block;
+    for (size_t cursor = 0; (block = gt_model_next_live(model, &cursor));) {
+        if (!block->dies_with_context || block->context != context ||
+            block->group->device != device || block->seq >= before_seq)
+            continue;
+        /* The runtime ends its contexts at exit. What they held was held to the end, and a
+         * destructor may yet come for it. */
+        if (model->process.phase != GT_RUNNING)
+            block->was_swept_at_exit = true;
+        else
+            gt_block_end(model, block, GT_SWEPT, event->stack);
+    }
+}
+
+static void add_suspect(struct gt_model *model, const struct gt_event *event)
+{
+    struct gt_device *const device = gt_model_device(model, event->device);
+    if (!device)
+        return;
+    device->suspects.contexts += event->kind == GT_CONTEXT;
+    device->suspects.modules += event->kind == GT_MODULE;
+    device->suspects.graphs += event->kind == GT_GRAPH && event->flags & GT_EXECUTABLE;
+}
+
+void gt_on_create(struct gt_model *model, const struct gt_event *event)
+{
+    /* A capture into an existing graph ends by returning that graph. */
+    if (!event->address ||
+        (event->flags & GT_COUNTED && gt_block_live(model, event->kind, event->address)))
+        return;
+    gt_block_begin(model, event);
+    add_suspect(model, event);
+    if (event->kind == GT_MEMPOOL && !(event->flags & GT_FOREIGN))
+        gt_on_pool(model, event);
+}
+
+void gt_on_destroy(struct gt_model *model, const struct gt_event *event)
+{
+    struct gt_block *const block = gt_block_live(model, event->kind, event->address);
+    if (!block)
+        return;
+    gt_set_effect(model, block);
+    gt_block_end(model, block, GT_FREED, event->stack);
+    if (event->kind == GT_CONTEXT && block->context)
+        sweep(model, event, block->group->device, block->context, model->seq);
+    if (event->kind == GT_MEMPOOL) {
+        void *const pool = gt_table_get(&model->pools, event->address);
+        gt_table_remove(&model->pools, event->address);
+        free(pool);
+    }
+}
+
+void gt_on_context_reference(struct gt_model *model, const struct gt_event *event)
+{
+    if (event->flags & GT_PRIMARY) {
+        /* Its references are not counted: the recorder asks the driver when it has ended. */
+        struct gt_event primary = *event;
+        primary.address = primary_key(event->device);
+        primary.flags |= GT_COUNTED;
+        if (event->type == GT_RETAIN)
+            gt_on_create(model, &primary);
+        return;
+    }
+    struct gt_block *const context = gt_block_live(model, GT_CONTEXT, event->address);
+    if (context && event->type == GT_RETAIN)
+        context->references++;
+    else if (context && !--context->references)
+        gt_on_destroy(model, event);
+}
+
+void gt_on_reset(struct gt_model *model, const struct gt_event *event)
+{
+    /* One that came of a release is recorded after it, when another thread may have begun anew. */
+    const uint64_t before_seq = event->flags & GT_LAST ? event->parent : model->seq;
+    struct gt_block *const context = gt_block_live(model, GT_CONTEXT, primary_key(event->device));
+    if (context)
+        gt_block_end(model, context, GT_FREED, event->stack);
+    sweep(model, event, event->device, 0, before_seq);
+}

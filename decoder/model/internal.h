@@ -1,0 +1,77 @@
+/* internal: what the model's parts share. */
+#pragma once
+
+#include "decoder/model/model.h"
+
+/* blocks.c: the accounts. */
+struct gt_device *gt_model_device(struct gt_model *model, int64_t index); /* NULL for none */
+
+/* Device, managed, pinned and pool memory share one space of addresses; other kinds have their own.
+ */
+static inline unsigned gt_space_of(unsigned kind)
+{
+    return kind <= GT_PINNED || kind == GT_POOL || kind == GT_IMPORTED ? GT_DEVICE : kind;
+}
+
+/* In any state, or NULL. */
+static inline struct gt_block *gt_block_find(const struct gt_model *model, unsigned kind,
+                                             uint64_t address)
+{
+    return gt_table_get(&model->spaces[gt_space_of(kind)], address);
+}
+
+static inline struct gt_block *gt_block_live(const struct gt_model *model, unsigned kind,
+                                             uint64_t address)
+{
+    struct gt_block *const block = gt_block_find(model, kind, address);
+    return block && block->state == GT_LIVE ? block : NULL;
+}
+
+/* A live block at that address must have been released unseen, and is ended. */
+struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *event);
+void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_state state,
+                  uint32_t stack);
+
+/* Drops one reference, and ends the block if nothing else holds it. */
+void gt_block_release(struct gt_model *model, struct gt_block *block, uint32_t stack);
+void gt_block_resize(struct gt_model *model, struct gt_block *block, uint64_t bytes);
+void gt_blocks_release_all(struct gt_model *model);
+
+static inline void gt_set_effect(struct gt_model *model, const struct gt_block *block)
+{
+    model->effect = (struct gt_effect){ block->bytes, block->group->device, block->group->kind };
+}
+
+/* memory.c */
+void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t result);
+void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t result);
+void gt_on_pool(struct gt_model *model, const struct gt_event *event);
+void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event);
+
+/* Whether a release that returned this counts as done. If not, it may be noted as a bad free. */
+bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uint32_t result,
+                       const struct gt_block *block);
+
+/* virtual.c */
+void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event);
+void gt_on_map(struct gt_model *model, const struct gt_event *event);
+void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t result);
+void gt_unmap_array(struct gt_model *model, struct gt_block *array, uint32_t stack);
+
+/* graphs.c */
+void gt_on_plan(struct gt_model *model, const struct gt_event *event);
+void gt_on_graph_launch(struct gt_model *model, const struct gt_event *event);
+
+/* contexts.c: contexts and other objects. */
+void gt_on_create(struct gt_model *model, const struct gt_event *event);
+void gt_on_destroy(struct gt_model *model, const struct gt_event *event);
+void gt_on_context_reference(struct gt_model *model, const struct gt_event *event);
+void gt_on_reset(struct gt_model *model, const struct gt_event *event);
+
+/* usage.c */
+void gt_on_sample(struct gt_model *model, const struct gt_record *record);
+void gt_on_pool_sample(struct gt_model *model, const struct gt_record *record);
+
+/* process.c */
+void gt_on_record(struct gt_model *model, const struct gt_record *record);
+void gt_process_release(struct gt_process *process);

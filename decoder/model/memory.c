@@ -1,0 +1,143 @@
+/* Allocations and frees, those that fail, and the pools that stream-ordered ones come from. */
+#include "decoder/model/internal.h"
+
+/* Results that say CUDA is not to be had at all. */
+enum {
+    NOT_INITIALIZED = 3,
+    STUB_LIBRARY = 34,
+    INSUFFICIENT_DRIVER = 35,
+    NO_DEVICE = 100,
+};
+
+#define LOCATION_FLAGS (GT_ON_HOST | GT_UNIFIED)
+
+struct pool {
+    int16_t device;
+    uint16_t flags;
+};
+
+void gt_on_pool(struct gt_model *model, const struct gt_event *event)
+{
+    struct pool *const pool = gt_table_ensure(&model->pools, event->address, sizeof *pool);
+    *pool = (struct pool){ event->device, event->flags & LOCATION_FLAGS };
+}
+
+/* Stream-ordered memory is on its pool's device, else its stream's, whatever context is current. */
+static struct gt_event placed(const struct gt_model *model, const struct gt_event *event)
+{
+    struct gt_event moved = *event;
+    const struct pool *const pool =
+        event->parent ? gt_table_get(&model->pools, event->parent) : NULL;
+    const struct gt_block *const stream = gt_block_live(model, GT_STREAM, event->stream);
+    if (pool) {
+        moved.device = pool->device;
+        moved.flags |= pool->flags;
+    } else if (stream && stream->group->device >= 0) {
+        moved.device = stream->group->device;
+    }
+    return moved;
+}
+
+void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
+{
+    const struct gt_device *const device = gt_model_device(model, event->device);
+    struct gt_failure *const failure = &model->failure;
+    failure->count++;
+    failure->outstanding_count++;
+    failure->bytes_since = 0;
+    failure->event = *event;
+    failure->held_bytes = device ? device->live_bytes : 0;
+    failure->awaits_usage = true;
+    if ((failure->has_usage = device && device->has_usage))
+        failure->usage = device->last_usage;
+}
+
+/* A small allocation on the way down, say for an error message, is no recovery. */
+static void check_recovery(struct gt_failure *failure, const struct gt_event *event)
+{
+    failure->awaits_usage = false;
+    if (event->device != failure->event.device)
+        return;
+    failure->bytes_since += event->bytes;
+    if (failure->bytes_since >= failure->event.bytes / 4)
+        failure->outstanding_count = 0;
+}
+
+void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t result)
+{
+    struct gt_event moved;
+    if (event->kind == GT_POOL) {
+        moved = placed(model, event);
+        event = &moved;
+        model->effect.device = event->device;
+    }
+    if (GT_UNLIKELY(result == GT_CUDA_OUT_OF_MEMORY))
+        gt_on_out_of_memory(model, event);
+    if (GT_UNLIKELY(result || !event->address))
+        return;
+
+    model->allocations++;
+    if (GT_UNLIKELY(model->failure.outstanding_count))
+        check_recovery(&model->failure, event);
+    struct gt_block *block = GT_UNLIKELY(event->flags & GT_COUNTED)
+                                 ? gt_block_live(model, event->kind, event->address)
+                                 : NULL;
+    if (block)
+        block->references++;
+    else
+        block = gt_block_begin(model, event);
+    model->effect.kind = block->group->kind;
+}
+
+static void note_bad_free(struct gt_model *model, const struct gt_event *event, uint32_t result,
+                          const struct gt_block *block)
+{
+    const uint8_t kind = block ? block->group->kind : event->kind;
+    const uint64_t key = (uint64_t)event->stack << 32 | (result & 0xffffff) << 8 | kind;
+    struct gt_bad_free *const bad = gt_table_ensure(&model->bad_frees, key, sizeof *bad);
+    if (!bad->amount.blocks) {
+        *bad = (struct gt_bad_free){
+            .stack = event->stack,
+            .result = result,
+            .api = event->api,
+            .kind = kind,
+            .device = (int16_t)(block ? block->group->device : GT_NO_DEVICE),
+            .address = event->address,
+            .allocated_at = block ? block->group->stack : 0,
+            .freed_at = block ? block->end_stack : 0,
+            .state = block ? block->state : GT_UNUSED,
+        };
+    }
+    bad->amount.bytes += block ? block->bytes : 0;
+    bad->amount.blocks++;
+}
+
+bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uint32_t result,
+                       const struct gt_block *block)
+{
+    /* The program did its part, and CUDA had already shut down. */
+    if (!result || result == GT_CUDA_DEINITIALIZED ||
+        (block && block->state == GT_LIVE && block->was_swept_at_exit))
+        return true;
+    const bool has_no_cuda = result == NOT_INITIALIZED || result == STUB_LIBRARY ||
+                             result == INSUFFICIENT_DRIVER || result == NO_DEVICE;
+    if (!has_no_cuda)
+        note_bad_free(model, event, result, block);
+    return false;
+}
+
+void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t result)
+{
+    struct gt_block *const block = gt_block_find(model, event->kind, event->address);
+    if (block && (block->state == GT_LIVE || result))
+        gt_set_effect(model, block);
+    if ((GT_UNLIKELY(result) && !gt_release_stands(model, event, result, block)) || !block)
+        return;
+    if (block->state == GT_LIVE) {
+        gt_block_release(model, block, event->stack);
+    } else if (block->state == GT_SWEPT && result) {
+        block->group->swept.bytes -= block->bytes;
+        block->group->swept.blocks--;
+        block->state = GT_FREED;
+    }
+}

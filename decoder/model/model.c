@@ -1,0 +1,124 @@
+#include "decoder/model/internal.h"
+
+struct gt_model *gt_model_create(void)
+{
+    struct gt_model *const model = GT_NEW(struct gt_model);
+    model->process.rank = -1;
+    return model;
+}
+
+void gt_model_destroy(struct gt_model *model)
+{
+    gt_blocks_release_all(model);
+    gt_catalog_release(&model->catalog);
+    gt_process_release(&model->process);
+    gt_table_clear(&model->bad_frees, free);
+    gt_table_clear(&model->mappings, free);
+    gt_table_clear(&model->pools, free);
+    gt_table_clear(&model->nodes, free);
+    for (size_t i = 0; i < GT_MAX_DEVICES; i++) {
+        if (model->devices[i]) {
+            free(model->devices[i]->name);
+            free(model->devices[i]->uuid);
+        }
+        free(model->devices[i]);
+    }
+    free(model);
+}
+
+static void on_launch(struct gt_model *model, const struct gt_event *event)
+{
+    if (event->flags & GT_CAPTURED)
+        return;
+    model->launches++;
+    model->beats++;
+    if (event->kind == GT_GRAPH) {
+        gt_on_graph_launch(model, event);
+        return;
+    }
+    struct gt_string *const name = gt_table_get(&model->catalog.strings, event->name);
+    struct gt_device *const device = gt_model_device(model, event->device);
+    if (name && !name->launches++ && device && !device->suspects.first_launches++)
+        device->suspects.first_kernel = event->name;
+}
+
+static void on_success(struct gt_model *model, const struct gt_event *event)
+{
+    const bool is_context = event->kind == GT_CONTEXT;
+    switch (event->type) {
+    case GT_LAUNCH:
+        on_launch(model, event);
+        break;
+    case GT_CREATE:
+        gt_on_create(model, event);
+        break;
+    case GT_DESTROY:
+        gt_on_destroy(model, event);
+        break;
+    case GT_RETAIN:
+        (is_context ? gt_on_context_reference : gt_on_retain_handle)(model, event);
+        break;
+    case GT_RELEASE:
+        gt_on_context_reference(model, event);
+        break;
+    case GT_RESET:
+        gt_on_reset(model, event);
+        break;
+    case GT_MAP:
+        gt_on_map(model, event);
+        break;
+    case GT_PLAN_ALLOC:
+    case GT_PLAN_FREE:
+    case GT_REPLAN:
+        gt_on_plan(model, event);
+        break;
+    case GT_FIND:
+        gt_on_pool(model, event);
+        break;
+    default:
+        break;
+    }
+}
+
+static inline bool is_understood(const struct gt_event *event)
+{
+    if (event->type == GT_ALLOC || event->type == GT_FREE)
+        return gt_kind_is_memory(event->kind);
+    if (event->type == GT_CREATE || event->type == GT_DESTROY)
+        return event->kind >= GT_CONTEXT && event->kind < GT_KIND_COUNT;
+    if (event->type == GT_RELEASE)
+        return event->kind == GT_CONTEXT;
+    return event->kind < GT_KIND_COUNT && gt_event_type_word(event->type);
+}
+
+void gt_model_apply(struct gt_model *model, const struct gt_item *item)
+{
+    model->seq = item->seq;
+    const struct gt_event *const event = item->event;
+    if (GT_UNLIKELY(!event)) {
+        gt_on_record(model, item->record);
+        return;
+    }
+    model->time_ns = GT_MAX(model->time_ns, event->time);
+    model->effect = (struct gt_effect){ event->bytes, event->device, event->kind };
+    if (GT_UNLIKELY(!is_understood(event))) {
+        model->process.unknown_items += event->type < GT_FIRST_OPTIONAL_TYPE;
+        return;
+    }
+    if (GT_UNLIKELY(event->flags & GT_WITNESSED))
+        model->witnessed_calls++;
+    else
+        model->hooked_calls++;
+
+    const bool came_too_late = item->result == GT_CUDA_DEINITIALIZED && event->type == GT_DESTROY;
+    if (event->type == GT_ALLOC)
+        gt_on_alloc(model, event, item->result);
+    else if (event->type == GT_FREE)
+        gt_on_free(model, event, item->result);
+    else if (event->type == GT_UNMAP)
+        gt_on_unmap(model, event, item->result);
+    else if (!item->result || came_too_late)
+        on_success(model, event);
+    else if (item->result == GT_CUDA_OUT_OF_MEMORY)
+        gt_on_out_of_memory(model, event);
+}

@@ -1,0 +1,168 @@
+/*
+ * model: what one process held, worked out from its trace an item at a time.
+ *
+ * Every report reads this, so a rule lives in one place. Its memory follows what is live and how
+ * many sites there are, not the length of the trace. Any sequence of items is safe to apply.
+ */
+#pragma once
+
+#include "decoder/model/catalog.h"
+
+/* The driver and the runtime use the same numbers. */
+#define GT_CUDA_OUT_OF_MEMORY 2
+#define GT_CUDA_DEINITIALIZED 4
+
+struct gt_amount {
+    uint64_t bytes, blocks;
+};
+
+/* Moments whose holders are remembered. */
+enum gt_moment { GT_AT_PEAK, GT_AT_FAILURE, GT_MOMENT_COUNT };
+
+/* Blocks or objects of one kind, from one stack, on one device. */
+struct gt_group {
+    uint32_t stack;
+    uint16_t api, flags;
+    int16_t device;
+    uint8_t kind;      /* as reported */
+    bool is_on_device; /* counts towards the device's bytes */
+    struct gt_amount live, total;
+    struct gt_amount swept; /* never released, but gone with their context */
+    /* Copied from `live` at the first change after the moment; see gt_group_at. */
+    struct gt_amount at[GT_MOMENT_COUNT];
+    uint64_t at_stamp[GT_MOMENT_COUNT];
+    uint32_t first_tid;
+    struct gt_history *history;
+};
+
+enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };
+
+/* A block of memory, or an object. One that has ended is kept a while, to explain a bad free. */
+struct gt_block {
+    uint64_t address, bytes;
+    struct gt_group *group;
+    uint64_t seq, time_ns; /* of its beginning; once it has ended, seq counts the ends before it */
+    uint32_t context, end_stack;
+    uint32_t references, mappings;
+    uint8_t state, space;
+    bool dies_with_context, was_swept_at_exit;
+    void *detail; /* an executable graph's plan, or an array's mappings */
+};
+
+struct gt_bad_free {
+    uint32_t stack, result;
+    uint16_t api;
+    uint8_t kind;
+    int16_t device;
+    struct gt_amount amount;
+    /* Of the first such call. */
+    uint64_t address;
+    uint32_t allocated_at, freed_at;
+    uint8_t state; /* of the block that had been there */
+};
+
+struct gt_usage {
+    uint64_t time_ns, used_bytes, traced_bytes, cached_bytes, unattributed_bytes, other_bytes;
+    bool is_per_process;
+};
+
+/* What may have made the driver take memory for itself since the last sample. */
+struct gt_suspects {
+    uint64_t contexts, modules, graphs, first_launches;
+    uint32_t first_kernel;
+};
+
+struct gt_jump {
+    uint64_t time_ns, bytes;
+    struct gt_suspects suspects;
+};
+
+#define GT_CURVE_POINTS 128
+#define GT_MAX_JUMPS 8
+
+struct gt_device {
+    char *name, *uuid;
+    uint64_t total_bytes;
+    bool is_used;
+    uint64_t live_bytes, managed_bytes, peak_bytes, peak_time_ns;
+    uint64_t peak_count; /* how often the peak has risen */
+
+    /* The most held in each stretch of 1 << curve_shift nanoseconds. */
+    uint64_t curve[GT_CURVE_POINTS];
+    unsigned curve_shift, curve_last;
+
+    bool has_usage;
+    struct gt_usage last_usage, highest_usage;
+    uint64_t cached_bytes, settled_unattributed_bytes, last_large_change_seq;
+    struct gt_suspects suspects;
+    struct gt_jump jumps[GT_MAX_JUMPS];
+};
+
+/* The last call that failed for lack of memory. */
+struct gt_failure {
+    uint64_t count;
+    uint64_t outstanding_count; /* those that the program has not recovered from */
+    uint64_t bytes_since;       /* allocated on that device after it */
+    struct gt_event event;
+    uint64_t held_bytes;
+    bool has_usage, awaits_usage;
+    struct gt_usage usage;
+};
+
+struct gt_process {
+    uint64_t pid, wall_ns;
+    int64_t rank; /* negative if it has none */
+    char *host, *program;
+    GT_LIST(char *) command;
+    enum gt_phase phase;
+    int exit_status;
+
+    GT_LIST(char *) notes, blind_spots;
+    bool may_miss_releases;
+    uint64_t unknown_items;
+    bool had_cupti;
+    char *cupti_absence;
+    uint64_t cupti_dropped, cupti_cap_bytes;
+};
+
+/* What the last event acted on, where the model knows more than the event says. */
+struct gt_effect {
+    uint64_t bytes;
+    int16_t device;
+    uint8_t kind;
+};
+
+struct gt_model {
+    struct gt_catalog catalog;
+    struct gt_process process;
+    uint64_t time_ns, seq;
+    struct gt_effect effect;
+
+    uint64_t hooked_calls, witnessed_calls, allocations, launches, kernels;
+    uint64_t beats; /* acquisitions and launches: the program's own clock */
+    uint64_t device_bytes, peak_bytes;
+    struct gt_device *devices[GT_MAX_DEVICES];
+    struct gt_failure failure;
+
+    GT_LIST(struct gt_group *) groups;
+    struct gt_table bad_frees;
+
+    /* Private to the model. */
+    struct gt_table group_index, spaces[GT_KIND_COUNT], mappings, pools, nodes;
+    GT_LIST(struct gt_block *) slabs, spare_blocks;
+    uint64_t ended_count, forgotten_up_to;
+};
+
+struct gt_model *gt_model_create(void);
+void gt_model_destroy(struct gt_model *model);
+void gt_model_apply(struct gt_model *model, const struct gt_item *item);
+
+/* Steps through the live blocks and objects; start with *cursor at 0. */
+struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor);
+
+/* What the group held at its device's peak, or at the last failure for lack of memory. */
+struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group *group,
+                             enum gt_moment moment);
+
+/* Brings a device's curve up to a time. */
+void gt_curve_extend(struct gt_device *device, uint64_t time_ns);

@@ -1,0 +1,145 @@
+/* The records that describe the process, its devices and the state of the tracing. */
+#include "decoder/model/internal.h"
+
+#define MAX_NOTES 32
+
+static void replace(char **text, const char *with)
+{
+    free(*text);
+    *text = gt_checked(strdup(with));
+}
+
+static void on_process(struct gt_model *model, const struct gt_record *record)
+{
+    struct gt_process *const process = &model->process;
+    if (process->host)
+        return;
+    process->pid = record->field[GT_PROCESS_PID];
+    process->wall_ns = record->field[GT_PROCESS_WALL_NS];
+    process->rank = (int64_t)(uint32_t)record->field[GT_PROCESS_RANK_PLUS_1] - 1;
+    replace(&process->host, gt_catalog_text(&model->catalog, record->field[GT_PROCESS_HOST]));
+    replace(&process->program, gt_catalog_text(&model->catalog, record->field[GT_PROCESS_PROGRAM]));
+    for (size_t at = 0; at < record->text_bytes;) {
+        char *const word = gt_checked(strndup(record->text + at, record->text_bytes - at));
+        GT_PUSH(&process->command, word);
+        at += strlen(word) + 1;
+    }
+}
+
+static void on_device(struct gt_model *model, const struct gt_record *record)
+{
+    struct gt_device *const device =
+        gt_model_device(model, (int64_t)record->field[GT_DEVICE_INDEX]);
+    if (!device)
+        return;
+    free(device->name);
+    device->name = gt_record_text(record);
+    replace(&device->uuid, gt_catalog_text(&model->catalog, record->field[GT_DEVICE_UUID]));
+    device->total_bytes = record->field[GT_DEVICE_BYTES];
+}
+
+static void on_note(struct gt_process *process, const struct gt_record *record)
+{
+    const uint64_t value = record->field[GT_NOTE_VALUE];
+    switch (record->field[GT_NOTE_TOPIC]) {
+    case GT_NOTE_CUPTI_ON:
+        process->had_cupti = true;
+        break;
+    case GT_NOTE_CUPTI_OFF:
+        if (!process->cupti_absence)
+            process->cupti_absence = gt_record_text(record);
+        break;
+    case GT_NOTE_CUPTI_DROPPED:
+        process->cupti_dropped += value;
+        break;
+    case GT_NOTE_CUPTI_BUFFERS:
+        process->cupti_cap_bytes = value;
+        break;
+    default:
+        if (process->notes.count < MAX_NOTES)
+            GT_PUSH(&process->notes, gt_record_text(record));
+    }
+}
+
+static void on_phase(struct gt_model *model, const struct gt_record *record)
+{
+    if (record->field[GT_PHASE_WHICH] > GT_REPLACED) {
+        model->process.unknown_items++;
+        return;
+    }
+    model->process.phase = (enum gt_phase)record->field[GT_PHASE_WHICH];
+    model->process.exit_status = (uint8_t)record->field[GT_PHASE_STATUS];
+    model->time_ns = GT_MAX(model->time_ns, record->field[GT_PHASE_NS]);
+}
+
+static void on_kernel(struct gt_model *model, const struct gt_record *record)
+{
+    struct gt_string *const name =
+        gt_table_get(&model->catalog.strings, record->field[GT_KERNEL_NAME]);
+    model->kernels++;
+    if (name) {
+        name->runs++;
+        name->gpu_ns += record->field[GT_GPU_DURATION_NS];
+    }
+}
+
+void gt_on_record(struct gt_model *model, const struct gt_record *record)
+{
+    struct gt_process *const process = &model->process;
+    switch (record->type) {
+    case GT_REC_STRING:
+    case GT_REC_API:
+    case GT_REC_MODULE:
+    case GT_REC_STACK:
+        gt_catalog_define(&model->catalog, record);
+        break;
+    case GT_REC_PROCESS:
+        on_process(model, record);
+        break;
+    case GT_REC_PHASE:
+        on_phase(model, record);
+        break;
+    case GT_REC_BLIND_SPOT:
+        process->may_miss_releases |= !!record->field[GT_BLIND_RELEASES];
+        if (process->blind_spots.count < MAX_NOTES)
+            GT_PUSH(&process->blind_spots, gt_record_text(record));
+        break;
+    case GT_REC_DEVICE:
+        on_device(model, record);
+        break;
+    case GT_REC_NOTE:
+        on_note(process, record);
+        break;
+    case GT_REC_KERNEL:
+        on_kernel(model, record);
+        break;
+    case GT_REC_SAMPLE:
+        model->time_ns = GT_MAX(model->time_ns, record->field[GT_SAMPLE_NS]);
+        gt_on_sample(model, record);
+        break;
+    case GT_REC_POOL_SAMPLE:
+        gt_on_pool_sample(model, record);
+        break;
+    case GT_REC_LATE_RESULT: /* the reader has applied it */
+        break;
+    default:
+        process->unknown_items += record->type < GT_FIRST_OPTIONAL_TYPE;
+    }
+}
+
+#define RELEASE_TEXTS(list) \
+    do { \
+        GT_EACH(text, list) \
+            free(*text); \
+        free((list)->items); \
+    } while (0)
+
+void gt_process_release(struct gt_process *process)
+{
+    RELEASE_TEXTS(&process->command);
+    RELEASE_TEXTS(&process->notes);
+    RELEASE_TEXTS(&process->blind_spots);
+    free(process->host);
+    free(process->program);
+    free(process->cupti_absence);
+}

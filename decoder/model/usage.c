@@ -1,0 +1,75 @@
+/* The driver's figure for used memory, split into what the trace explains and what it does not. */
+#include "decoder/model/internal.h"
+
+#define SMALLEST_JUMP_BYTES (4U << 20)
+
+static uint64_t minus(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+/* A device's pools are sampled just before the device. */
+void gt_on_pool_sample(struct gt_model *model, const struct gt_record *record)
+{
+    struct gt_device *const device = gt_model_device(model, (int64_t)record->field[GT_POOL_DEVICE]);
+    if (device)
+        device->cached_bytes +=
+            minus(record->field[GT_POOL_RESERVED_BYTES], record->field[GT_POOL_USED_BYTES]);
+}
+
+static void note_jump(struct gt_device *device, const struct gt_usage *usage)
+{
+    const uint64_t bytes = minus(usage->unattributed_bytes, device->settled_unattributed_bytes);
+    struct gt_jump *smallest = device->jumps;
+    for (size_t i = 1; i < GT_MAX_JUMPS; i++) {
+        if (device->jumps[i].bytes < smallest->bytes)
+            smallest = &device->jumps[i];
+    }
+    if (bytes >= SMALLEST_JUMP_BYTES && bytes > smallest->bytes)
+        *smallest = (struct gt_jump){ usage->time_ns, bytes, device->suspects };
+    device->settled_unattributed_bytes = usage->unattributed_bytes;
+    device->suspects = (struct gt_suspects){ 0 };
+}
+
+void gt_on_sample(struct gt_model *model, const struct gt_record *record)
+{
+    const uint64_t *const field = record->field;
+    struct gt_device *const device = gt_model_device(model, (int64_t)field[GT_SAMPLE_DEVICE]);
+    if (!device)
+        return;
+    const bool is_per_process = field[GT_SAMPLE_PER_PROCESS];
+    struct gt_usage usage = {
+        .time_ns = field[GT_SAMPLE_NS],
+        .is_per_process = is_per_process,
+        .used_bytes = field[is_per_process ? GT_SAMPLE_OWN_BYTES : GT_SAMPLE_DEVICE_BYTES],
+        .other_bytes = is_per_process ? field[GT_SAMPLE_OTHER_BYTES] : 0,
+        .traced_bytes = device->live_bytes - device->managed_bytes, /* it need not be resident */
+        .cached_bytes = device->cached_bytes,
+    };
+    usage.unattributed_bytes = minus(usage.used_bytes, usage.traced_bytes + usage.cached_bytes);
+    device->cached_bytes = 0;
+
+    /* A large call made while the sample was being taken may be in one figure and not the other. */
+    const bool is_steady = device->last_large_change_seq < field[GT_SAMPLE_SINCE_SEQ];
+    if (!is_steady && device->has_usage)
+        return;
+    /* A process that has ended its contexts drops off NVML's list; the device's figure is not its
+     * own. */
+    if (device->has_usage && device->last_usage.is_per_process && !is_per_process)
+        return;
+    if (is_steady)
+        note_jump(device, &usage);
+    if (!device->has_usage || usage.used_bytes >= device->highest_usage.used_bytes ||
+        is_per_process > device->highest_usage.is_per_process)
+        device->highest_usage = usage;
+    device->last_usage = usage;
+    device->has_usage = true;
+
+    struct gt_failure *const failure = &model->failure;
+    if (failure->awaits_usage && (uint64_t)failure->event.device == field[GT_SAMPLE_DEVICE] &&
+        failure->held_bytes == device->live_bytes) {
+        failure->usage = usage;
+        failure->has_usage = true;
+        failure->awaits_usage = false;
+    }
+}

@@ -1,0 +1,186 @@
+#include "decoder/replay.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "decoder/base/text.h"
+#include "trace/clock.h"
+
+#define MAX_FOLDER_DEPTH 8
+#define PROGRESS_AFTER_NS 500000000U
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}
+
+static void add_path(gt_texts *traces, struct gt_table *seen, const char *path, int depth)
+{
+    struct stat file;
+    if (!stat(path, &file)) {
+        void **const slot = gt_table_slot(seen, gt_mix(gt_mix(0, file.st_dev), file.st_ino));
+        if (*slot)
+            return;
+        *slot = seen;
+    } else {
+        file.st_mode = 0; /* opening it will say why */
+    }
+    if (!S_ISDIR(file.st_mode)) {
+        if (!depth || ends_with(path, ".gtrace"))
+            GT_PUSH(traces, path);
+        return;
+    }
+    struct dirent **entries;
+    const int count = scandir(path, &entries, NULL, versionsort);
+    if (count < 0)
+        gt_die("%s: %s", path, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *const name = entries[i]->d_name;
+        if (*name != '.' && depth < MAX_FOLDER_DEPTH &&
+            (entries[i]->d_type != DT_REG || ends_with(name, ".gtrace")))
+            add_path(traces, seen, gt_keepf("%s%s%s", path, ends_with(path, "/") ? "" : "/", name),
+                     depth + 1);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+gt_texts gt_find_traces(char *const *paths, size_t count)
+{
+    gt_texts traces = { 0 };
+    struct gt_table seen = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        /* A wildcard also matches a live file, which is read along with its trace. */
+        const char *path = paths[i];
+        if (ends_with(path, GT_LIVE_SUFFIX)) {
+            const char *const trace = gt_keep(path, strlen(path) - strlen(GT_LIVE_SUFFIX));
+            path = access(trace, F_OK) ? path : trace;
+        }
+        add_path(&traces, &seen, path, 0);
+    }
+    gt_table_clear(&seen, NULL);
+    if (!traces.count)
+        gt_die("no .gtrace files in %s", paths[0]);
+    return traces;
+}
+
+bool gt_replay_open(struct gt_replay *replay, const char *path)
+{
+    char error[128];
+    *replay =
+        (struct gt_replay){ .path = path, .reader = gt_reader_open(path, error, sizeof error) };
+    if (replay->reader)
+        replay->model = gt_model_create();
+    else
+        gt_warn("%s: %s", path, error);
+    return replay->reader;
+}
+
+void gt_replay_close(struct gt_replay *replay)
+{
+    gt_reader_close(replay->reader);
+    gt_model_destroy(replay->model);
+}
+
+static void show_progress(struct gt_replay *replay)
+{
+    const uint64_t now_ns = gt_clock_read_ns(CLOCK_MONOTONIC);
+    if (replay->hides_progress || now_ns < replay->next_progress_ns || !isatty(STDERR_FILENO))
+        return;
+    const struct gt_reader_status *const status = gt_reader_status(replay->reader);
+    fprintf(stderr, "\rreading %s: %" PRIu64 "%%\033[K", gt_printable(basename(replay->path)),
+            100 * status->read_bytes / GT_MAX(status->file_bytes, 1));
+    replay->next_progress_ns = now_ns + PROGRESS_AFTER_NS / 4;
+}
+
+static bool apply(void *context, const struct gt_item *item)
+{
+    struct gt_replay *const replay = context;
+    if (replay->admit && !replay->admit(replay, item))
+        return false;
+    gt_model_apply(replay->model, item);
+    if (replay->observe)
+        replay->observe(replay, item);
+    if (GT_UNLIKELY(!(++replay->item_count & 0x3ffff)))
+        show_progress(replay);
+    return true;
+}
+
+void gt_replay_run(struct gt_replay *replay, enum gt_read_mode mode)
+{
+    const uint64_t first_progress_ns = gt_clock_read_ns(CLOCK_MONOTONIC) + PROGRESS_AFTER_NS;
+    replay->next_progress_ns = first_progress_ns;
+    gt_reader_read(replay->reader, mode, apply, replay);
+    if (replay->next_progress_ns != first_progress_ns)
+        fputs("\r\033[K", stderr);
+}
+
+enum gt_ending gt_replay_ending(const struct gt_replay *replay)
+{
+    const struct gt_reader_status *const status = gt_reader_status(replay->reader);
+    const enum gt_phase phase = replay->model->process.phase;
+    if (status->stop_errno)
+        return GT_END_CUT_SHORT;
+    if (phase == GT_EXITED)
+        return GT_END_EXIT;
+    if (phase == GT_QUIT)
+        return GT_END_QUIT;
+    if (phase == GT_REPLACED)
+        return GT_END_EXEC;
+    return status->is_running ? GT_END_NOT_YET : GT_END_CUT_SHORT;
+}
+
+bool gt_replay_has_holes(const struct gt_replay *replay)
+{
+    const struct gt_process *const process = &replay->model->process;
+    return *gt_reader_status(replay->reader)->damage || process->unknown_items ||
+           process->blind_spots.count;
+}
+
+void gt_replay_caveats(const struct gt_replay *replay, bool about_gpu_times, gt_texts *notes)
+{
+    const struct gt_reader_status *const status = gt_reader_status(replay->reader);
+    const struct gt_process *const process = &replay->model->process;
+    if (*status->damage)
+        GT_PUSH(notes, gt_keepf("the trace is damaged: %s", status->damage));
+    if (status->stop_errno)
+        GT_PUSH(notes, gt_keepf("tracing stopped early, because the trace could not be written: %s",
+                                strerror(status->stop_errno)));
+    if (process->unknown_items)
+        GT_PUSH(notes, gt_keepf("the trace has %s that only a newer gputrace understands",
+                                gt_count_text(process->unknown_items, "item")));
+    GT_EACH(what, &process->blind_spots)
+        GT_PUSH(notes, gt_keepf("blind spot: gputrace could not follow %s", *what));
+    GT_EACH(note, &process->notes)
+        GT_PUSH(notes, gt_keep(*note, SIZE_MAX));
+    if (about_gpu_times && process->cupti_absence)
+        GT_PUSH(notes,
+                gt_keepf("%s: %s", process->had_cupti ? "GPU times end early" : "no GPU times",
+                         process->cupti_absence));
+    if (about_gpu_times && process->cupti_dropped)
+        GT_PUSH(notes,
+                gt_keepf("CUPTI dropped %s", gt_count_text(process->cupti_dropped, "GPU record")));
+}
+
+void gt_replay_warn(const struct gt_replay *replay, bool about_gpu_times)
+{
+    gt_texts notes = { 0 };
+    gt_replay_caveats(replay, about_gpu_times, &notes);
+    GT_EACH(note, &notes)
+        gt_warn("%s: %s", replay->path, *note);
+    free(notes.items);
+}
+
+const char *gt_replay_label(const struct gt_replay *replay)
+{
+    const struct gt_process *const process = &replay->model->process;
+    if (!process->host)
+        return replay->path;
+    if (process->rank >= 0)
+        return gt_keepf("rank %" PRId64 " on %s", process->rank, process->host);
+    return gt_keepf("%s (pid %" PRIu64 ")", process->program, process->pid);
+}

@@ -1,0 +1,93 @@
+#include "decoder/symbols/frame.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "decoder/base/text.h"
+
+static bool matches(const char *text, const char *const *patterns)
+{
+    for (; text && *patterns; patterns++) {
+        if (!fnmatch(*patterns, text, 0))
+            return true;
+    }
+    return false;
+}
+
+#define MATCHES(text, ...) matches(text, (const char *const[]){ __VA_ARGS__, NULL })
+
+bool gt_frame_is_cuda_entry(const struct gt_frame *frame)
+{
+    static const char *const entries[] = {
+        "cudaMalloc",
+        "cudaMallocPitch",
+        "cudaMalloc3D",
+        "cudaMallocManaged",
+        "cudaMallocHost",
+        "cudaHostAlloc",
+        "cudaHostRegister",
+        "cudaHostUnregister",
+        "cudaMallocAsync",
+        "cudaMallocFromPoolAsync",
+        "cudaMallocArray",
+        "cudaMalloc3DArray",
+        "cudaMallocMipmappedArray",
+        "cudaFree",
+        "cudaFreeHost",
+        "cudaFreeAsync",
+        "cudaFreeArray",
+        "cudaFreeMipmappedArray",
+        "cudaLaunchKernel",
+        "cudaSetDevice",
+        "cudaDeviceReset",
+        "cuda*_ptsz",
+        NULL,
+    };
+    return matches(frame->symbol, entries);
+}
+
+bool gt_frame_is_in_cuda_core(const struct gt_frame *frame)
+{
+    return MATCHES(frame->module, "libcuda.so*", "libcudart[.-]*", "libcupti[.-]*");
+}
+
+static bool is_cuda(const struct gt_frame *frame)
+{
+    if (gt_frame_is_in_cuda_core(frame) || gt_frame_is_cuda_entry(frame) ||
+        MATCHES(frame->module, "libcublas*", "libcudnn*", "libcufft*", "libcurand*", "libcusolver*",
+                "libcusparse*", "libcutensor*", "libcufile*", "libnccl[.-]*", "libnvrtc*",
+                "libnvJitLink*", "libnvidia-*", "libnvshmem*", "libnvjpeg*", "libnpp*") ||
+        MATCHES(frame->symbol, "libcudart_static_*", "__cudart*", "*__device_stub_*"))
+        return true;
+    /* With source lines, a function's own name proves nothing: users write cudaCheck and cuAlloc.
+     */
+    if (frame->file)
+        return MATCHES(frame->file, "*/cuda_runtime.h", "*/cuda_runtime_api.h", "*/include/crt/*",
+                       "*/include/thrust/*", "*/include/cub/*", "*/include/cuda/*",
+                       "*/include/cccl/*", "*.cudafe1.stub.c");
+    return MATCHES(frame->symbol, "cuda[A-Z]*", "cu[A-Z]*", "__cuda*", "cudart*", "cublas*",
+                   "cudnn*", "nccl[A-Z]*", "_ZN6cudart*", "_ZN6thrust*", "_ZN3cub*", "_ZN4cuda*",
+                   "_Z[0-9L]*cudaMalloc*I*E9cudaError*", "_Z[0-9L]*cudaHostAllocI*",
+                   "_Z[0-9L]*cudaMalloc*PPv*");
+}
+
+enum gt_owner gt_frame_owner(const struct gt_frame *frame)
+{
+    if (is_cuda(frame))
+        return GT_OWNER_CUDA;
+    if (MATCHES(frame->module, "libc.so*", "libc-2.*", "libpthread[.-]*", "libstdc++.so*",
+                "ld-linux*", "libgcc_s*", "libffi[.-]*", "libasan.so*") ||
+        MATCHES(frame->file, "*/include/c++/*") ||
+        (!frame->file && MATCHES(frame->symbol, "_start", "_ZNSt*", "_ZSt*")))
+        return GT_OWNER_SYSTEM;
+    return GT_OWNER_USER;
+}
+
+const char *gt_frame_text(const struct gt_frame *frame)
+{
+    const char *const place = frame->file
+                                  ? gt_keepf("%s:%u", gt_short_path(frame->file), frame->line)
+                                  : gt_keepf("%s%s0x%" PRIx64, frame->module ? frame->module : "",
+                                             frame->module ? "+" : "", frame->offset);
+    return frame->function ? gt_keepf("%s (%s)", frame->function, place) : place;
+}

@@ -1,0 +1,125 @@
+#include "decoder/symbols/stack.h"
+
+#include "decoder/base/text.h"
+#include "decoder/symbols/binary.h"
+
+static uint64_t identity_of(const struct gt_stack *stack)
+{
+    uint64_t hash = stack->is_truncated;
+    GT_EACH(frame, &stack->frames) {
+        hash = gt_mix(gt_mix(hash, (uintptr_t)frame->function), (uintptr_t)frame->module);
+        hash =
+            gt_mix(gt_mix(hash, (uintptr_t)frame->file), frame->file ? frame->line : frame->offset);
+    }
+    return hash;
+}
+
+static void find_user_frame(struct gt_stack *stack)
+{
+    /* A static runtime's inner functions have no telling names, or none at all. */
+    bool is_inside_cuda = false;
+    for (size_t i = stack->frames.count; i--;) {
+        struct gt_frame *const frame = &stack->frames.items[i];
+        if ((is_inside_cuda |= gt_frame_is_cuda_entry(frame)))
+            frame->owner = GT_OWNER_CUDA;
+        if (frame->owner == GT_OWNER_USER)
+            stack->user = i;
+        if (!gt_frame_is_in_cuda_core(frame) && frame->owner != GT_OWNER_SYSTEM)
+            stack->library = frame->module;
+    }
+    if (!stack->library)
+        stack->library = stack->frames.count ? stack->frames.items[0].module : NULL;
+    if (!stack->library)
+        stack->library = gt_keepf("unknown");
+    stack->site = stack->frames.count ? gt_frame_text(&stack->frames.items[stack->user]) : "";
+}
+
+static void add_frames(struct gt_stack *stack, const struct gt_module *module, uint64_t offset)
+{
+    if (!module) {
+        GT_PUSH(&stack->frames, (struct gt_frame){ .offset = offset });
+        return;
+    }
+    struct gt_binary *const binary = gt_binary_of(module);
+    const gt_frames *const frames = gt_binary_frames(binary, offset);
+    GT_EACH(frame, frames)
+        GT_PUSH(&stack->frames, *frame);
+    /* A trace read on another machine seldom finds the same driver or libc, and needs neither. */
+    if (gt_binary_problem(binary) && frames->items->owner == GT_OWNER_USER)
+        gt_texts_add_once(&stack->problems, gt_binary_problem(binary));
+}
+
+static const struct gt_stack *resolve(struct gt_catalog *catalog, const struct gt_raw_stack *raw)
+{
+    static struct gt_table stacks;
+    struct gt_stack stack = { .is_truncated = raw->is_truncated };
+    struct gt_span in = { .at = raw->frames, .end = raw->frames + raw->frames_bytes };
+    for (int depth = 0; in.at < in.end && depth < GT_MAX_STACK_DEPTH; depth++) {
+        const struct gt_module *const module = gt_table_get(&catalog->modules, gt_get_varint(&in));
+        add_frames(&stack, module, gt_get_varint(&in));
+    }
+    struct gt_stack *const known = gt_table_ensure(&stacks, identity_of(&stack), sizeof stack);
+    if (known->site) {
+        free(stack.frames.items);
+        free(stack.problems.items);
+        return known;
+    }
+    find_user_frame(&stack);
+    const struct gt_frame *const user = stack.frames.count ? &stack.frames.items[stack.user] : NULL;
+    if (user && user->owner == GT_OWNER_USER && user->module && !user->file &&
+        !stack.problems.count)
+        GT_PUSH(&stack.problems,
+                gt_keepf("%s has no line information: build it with -g (nvcc's -lineinfo and -G "
+                         "cover only device code)",
+                         user->module));
+    *known = stack;
+    return known;
+}
+
+const struct gt_stack *gt_stack_resolve(struct gt_catalog *catalog, uint32_t id)
+{
+    static uint8_t nothing;
+    static struct gt_raw_stack none = { .frames = &nothing };
+    struct gt_raw_stack *raw = gt_table_get(&catalog->stacks, id);
+    if (!raw)
+        raw = &none;
+    if (!raw->resolved)
+        raw->resolved = resolve(catalog, raw);
+    return raw->resolved;
+}
+
+json_t *gt_stack_json(const struct gt_stack *stack)
+{
+    json_t *const frames = json_array();
+    GT_EACH(frame, &stack->frames)
+        json_array_append_new(
+            frames, json_pack("{so so so so sI sb}", "function", gt_json_text(frame->function),
+                              "file", gt_json_text(frame->file), "line",
+                              gt_json_index(frame->file ? (int64_t)frame->line : -1), "module",
+                              gt_json_text(frame->module), "offset", (json_int_t)frame->offset,
+                              "inlined", frame->is_inlined));
+    return frames;
+}
+
+void gt_stack_print(FILE *out, const struct gt_stack *stack, const char *indent, size_t max_frames)
+{
+    const struct gt_style style = gt_style_for(out);
+    if (!stack->frames.count)
+        fprintf(out, "%s(no stack)\n", indent);
+    size_t shown = 0, left_out = 0;
+    for (size_t i = stack->user; i < stack->frames.count; i++) {
+        const struct gt_frame *const frame = &stack->frames.items[i];
+        if (i > stack->user && frame->owner != GT_OWNER_USER)
+            continue;
+        if (shown++ < max_frames)
+            fprintf(out, "%s%s%s%s\n", indent, i == stack->user ? style.bold : "",
+                    gt_printable(gt_frame_text(frame)), i == stack->user ? style.plain : "");
+        else
+            left_out++;
+    }
+    if (left_out)
+        fprintf(out, "%s%s... %s%s\n", indent, style.dim, gt_count_text(left_out, "more frame"),
+                style.plain);
+    else if (stack->is_truncated)
+        fprintf(out, "%s%s... cut off at GPUTRACE_STACK_DEPTH%s\n", indent, style.dim, style.plain);
+}
