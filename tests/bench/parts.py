@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from rig import TOOLS, Cost, Rig, alternate
+from rig import TOOLS, Command, Cost, Rig, alternate
 from table import Figure, Target
 
 MIB = 1 << 20
@@ -68,12 +68,12 @@ def size(rig: Rig) -> Iterator[Figure]:
 
 
 def decode(rig: Rig, verb: str, events: int) -> Cost:
-    command = [rig.gputrace, verb, rig.recording("gputrace", events).path]
+    command: Command = [rig.gputrace, verb, rig.recording("gputrace", events).path]
     return rig.measure(command, (1 if verb == "leaks" else 0,), discard=True)[0]
 
 
 def leaks(rig: Rig) -> Iterator[Figure]:
-    command = ["heaptrack_print", rig.recording("heaptrack", rig.events).path]
+    command: Command = ["heaptrack_print", rig.recording("heaptrack", rig.events).path]
     ours, peer = alternate(
         rig.runs,
         partial(decode, rig, "leaks", rig.events),

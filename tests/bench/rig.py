@@ -116,7 +116,7 @@ class Rig:
         return self.recordings[tool, events]
 
     def check_trace(self, path: Path) -> None:
-        command = [self.gputrace, "leaks", "--format", "json", path]
+        command: Command = [self.gputrace, "leaks", "--format", "json", path]
         report = json.loads(self.measure(command, statuses=(1,))[1])
         if not report["complete"] or report["leaked_blocks"] != LIVE_BLOCKS:
             raise BenchError(f"the trace does not show {LIVE_BLOCKS} leaked blocks")
