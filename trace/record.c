@@ -8,6 +8,15 @@ size_t gt_record_encode_head(uint8_t *out, uint32_t type, const uint64_t *fields
     return (size_t)(at - out);
 }
 
+/* A frame is two varints. */
+static bool is_too_deep(const struct gt_record *stack)
+{
+    size_t varints = 0;
+    for (size_t i = 0; i < stack->text_bytes; i++)
+        varints += (uint8_t)stack->text[i] < 0x80;
+    return varints > 2 * GT_MAX_STACK_DEPTH;
+}
+
 bool gt_record_decode(struct gt_record *record, const uint8_t *data, size_t size_bytes)
 {
     struct gt_span in = { .at = data, .end = data + size_bytes };
@@ -21,5 +30,6 @@ bool gt_record_decode(struct gt_record *record, const uint8_t *data, size_t size
         record->field[i] = gt_get_varint(&in);
     record->text = (const char *)in.at;
     record->text_bytes = (size_t)(in.end - in.at);
-    return !in.overrun && record->text_bytes <= GT_MAX_TEXT_BYTES;
+    return !in.overrun && record->text_bytes <= GT_MAX_TEXT_BYTES &&
+           !(type == GT_REC_STACK && is_too_deep(record));
 }
