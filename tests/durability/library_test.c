@@ -1,0 +1,39 @@
+/* What the preloaded library brings into a process. */
+#include "tests/support/support.h"
+
+TestSuite(library, .timeout = 60);
+
+/* Before glibc 2.34, threads and dlopen were libraries of their own. */
+Test(library, needs_only_libc)
+{
+    expect_text(sh_ok("readelf -d $LIB | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p' | "
+                      "grep -Ev '^(ld-linux-x86-64|libpthread|libdl)[.]so'")
+                    .out,
+                "libc.so.6\n");
+}
+
+Test(library, exports_only_its_hooks)
+{
+    sh_ok("nm -D --defined-only $LIB | awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | "
+          "LC_ALL=C sort -u >exports");
+    expect_text(sh_ok("grep -Ev '^cu(da)?[A-Z]' exports | xargs").out,
+                "_Exit __asan_default_options _exit cuptiActivityRegisterCallbacks "
+                "cuptiActivityRegisterCallbacks_v2 cuptiSubscribe cuptiSubscribe_v2 dlclose dlsym "
+                "execl execle execlp execv execve execveat execvp execvpe fexecve quick_exit\n");
+    const char *const rows = sh_ok("grep -oP '^ *X\\(\\Kcu\\w+' $SRC/preload/hook_table.h | "
+                                   "LC_ALL=C sort")
+                                 .out;
+    expect_contains(rows, "cuMemAlloc_v2\n");
+    expect_text(sh_ok("grep -E '^cu(da)?[A-Z]' exports").out, rows);
+}
+
+/* Reaching the dynamic kind can call malloc, or wait for the loader. */
+Test(library, has_only_static_thread_local_storage)
+{
+    expect_lacks(sh_ok("nm -D --undefined-only $LIB").out, "__tls_get_addr");
+}
+
+Test(library, does_not_make_the_stack_executable)
+{
+    expect_contains(sh_ok("readelf -lW $LIB | grep GNU_STACK").out, " RW ");
+}
