@@ -1,0 +1,52 @@
+#include "tests/fuzz/checked_model.h"
+
+#include "decoder/model/growth.h"
+
+bool checked_model_apply(void *context, const struct gt_item *item)
+{
+    struct checked_model *const checked = context;
+    INSIST(!item->event != !item->record && item->seq >= checked->next_seq);
+    checked->next_seq = item->seq + 1;
+    if (item->event) {
+        INSIST(item->event->time >= checked->time_ns);
+        checked->time_ns = item->event->time;
+    }
+    gt_model_apply(checked->model, item);
+    return true;
+}
+
+/* Sums may wrap, but then they all do alike. */
+static void check_accounts(const struct gt_model *model)
+{
+    struct gt_amount in_blocks = { 0 }, in_groups = { 0 };
+    uint64_t on_devices_by_group = 0, on_devices = 0;
+    const struct gt_block *block;
+    for (size_t cursor = 0; (block = gt_model_next_live(model, &cursor)); in_blocks.blocks++)
+        in_blocks.bytes += block->bytes;
+    GT_EACH(group, &model->groups) {
+        in_groups.bytes += (*group)->live.bytes;
+        in_groups.blocks += (*group)->live.blocks;
+        on_devices_by_group += (*group)->is_on_device ? (*group)->live.bytes : 0;
+    }
+    for (size_t i = 0; i < GT_MAX_DEVICES; i++)
+        on_devices += model->devices[i] ? model->devices[i]->live_bytes : 0;
+    INSIST(in_blocks.blocks == in_groups.blocks && in_blocks.bytes == in_groups.bytes);
+    INSIST(on_devices == on_devices_by_group && on_devices == model->device_bytes);
+}
+
+void checked_model_finish(struct checked_model *checked)
+{
+    struct gt_model *const model = checked->model;
+    check_accounts(model);
+    GT_EACH(group, &model->groups) {
+        struct gt_growth growth;
+        gt_growth_find(model, *group, &growth);
+        INSIST(gt_group_at(model, *group, GT_AT_PEAK).blocks <= (*group)->total.blocks);
+        INSIST(gt_group_at(model, *group, GT_AT_FAILURE).blocks <= (*group)->total.blocks);
+    }
+    for (size_t i = 0; i < GT_MAX_DEVICES; i++) {
+        if (model->devices[i])
+            gt_curve_extend(model->devices[i], model->time_ns);
+    }
+    gt_model_destroy(model);
+}

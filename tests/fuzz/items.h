@@ -1,0 +1,10 @@
+/* items: reads any bytes as a sequence of plausible events and records. */
+#pragma once
+
+#include "trace/unpack.h"
+
+/* Few, since the model scans all mappings for some unmaps, and all blocks at a context's end. */
+#define MAX_FUZZED_ITEMS 2000
+
+/* Sequence numbers count slots from 0, as the writer's do. Times never fall. */
+void generate_items(struct gt_span in, gt_item_sink *sink, void *context);
