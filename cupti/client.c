@@ -54,13 +54,18 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
 static bool attach(void)
 {
     uint32_t version = 0;
-    gt_cupti.cuptiGetVersion(&version);
+    /* From 13.5 at the latest, even this call needs a driver that CUPTI can use. */
+    CUptiResult result = gt_cupti.cuptiGetVersion(&version);
+    if (result) {
+        note_failure("CUPTI could not start", result);
+        return false;
+    }
     if (version < OLDEST_VERSION || version >= FIRST_UNKNOWN_VERSION) {
         gt_writer_note(GT_NOTE_CUPTI_OFF, 0, "%s is CUPTI version %u; CUDA 11.8 to 13.x are known",
                        gt_cupti.path, version);
         return false;
     }
-    CUptiResult result = gt_cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
+    result = gt_cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
         /* NVIDIA asks for no further call after this one, so not even for the error's name. */
         gt_writer_note(GT_NOTE_CUPTI_OFF, result, "CUPTI is taken by another tool");
