@@ -89,8 +89,11 @@ __attribute__((used)) gt_dlsym_function *gt_dlsym_choose(void *handle, const cha
     return is_hooked ? look_up_hooked : gt_next_dlsym();
 }
 
-/* AddressSanitizer otherwise refuses to start behind another preloaded library. */
+/*
+ * AddressSanitizer otherwise refuses to start behind another preloaded library. Before GCC 14 and
+ * LLVM 17 it can also misread the thread-local block that loading CUPTI brings, and crash at exit.
+ */
 __attribute__((visibility("default"))) const char *__asan_default_options(void)
 {
-    return "verify_asan_link_order=0";
+    return "verify_asan_link_order=0:intercept_tls_get_addr=0";
 }

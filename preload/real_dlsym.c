@@ -1,5 +1,6 @@
 #include "preload/real_dlsym.h"
 
+#include <link.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -45,6 +46,6 @@ void *gt_open_object_at(const void *address)
 bool gt_is_own_address(const void *address)
 {
     extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-    extern const char __etext[] __attribute__((visibility("hidden")));
-    return (const char *)address >= __ehdr_start && (const char *)address < __etext;
+    /* The dynamic section follows the code, and unlike __etext its name is never exported. */
+    return (const char *)address >= __ehdr_start && (const char *)address < (const char *)_DYNAMIC;
 }
