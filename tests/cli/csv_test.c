@@ -92,7 +92,9 @@ Test(csv, follow_prints_events_as_they_happen_and_ends_with_the_process)
         "echo 2222 >&3; shown 2222\n"
         "echo 3333 >&3; exec 3>&-\n"
         "wait $follower");
-    expect_text(sh_ok("cat followed").out, sh_ok("gputrace csv t.gtrace").out);
+    /* Times are left out: those of events not yet packed come from a rougher clock line. */
+    expect_text(sh_ok("cut -d, -f1,3- followed").out,
+                sh_ok("gputrace csv t.gtrace | cut -d, -f1,3-").out);
     expect_int(json_array_size(events("alloc")), 3);
 }
 

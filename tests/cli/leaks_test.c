@@ -40,7 +40,8 @@ Test(leaks, json_has_the_verdict_the_totals_and_a_finding_for_each_stack)
     expect_int(int_at(largest, "device"), 0);
     expect_int(int_at(largest, "bytes"), 12 * MIB);
     expect_int(int_at(largest, "blocks"), 3);
-    expect_text(text_at(largest, "site.module"), "app");
+    expect_text(text_at(largest, "stack.0.module"), "libcudart.so.13");
+    expect_text(text_at(largest, "stack.1.module"), "app");
     expect_lacks(json_dumps(at(report, "findings"), 0), "libgputrace");
 }
 
@@ -55,9 +56,10 @@ static void expect_inlined_frames(const char *build)
     trace_sites(build);
     json_t *const finding = finding_of(leak_report(), 12 * MIB), *const stack =
                                                                      at(finding, "stack");
+    expect_site(finding, "::reserve(unsigned long)", SITES, "// innermost");
     size_t first = 0;
     while (first < json_array_size(stack) &&
-           !json_equal(json_array_get(stack, first), at(finding, "site")))
+           !strstr(json_dumps(json_array_get(stack, first), 0), SITES))
         first++;
     for (size_t i = 0; i < COUNT_OF(frames); i++) {
         json_t *const frame = json_array_get(stack, first + i);
@@ -99,14 +101,14 @@ Test(leaks, a_program_that_frees_everything_is_clean)
 Test(leaks, a_rebuilt_binary_gives_offsets_and_a_warning_and_never_a_wrong_name)
 {
     trace_sites("shared");
-    const int64_t offset = int_at(finding_of(leak_report(), 512), "site.offset");
+    const int64_t offset = int_at(finding_of(leak_report(), 512), "stack.1.offset");
     sh_ok("cp $T/cli/sites.rebuilt app");
     const char *const text = all_it_says();
     expect_contains(text, text_of("app+0x%llx", (long long)offset));
     expect_contains(text, "rebuilt");
     expect_lacks(text, "renamed_since");
     expect_lacks(text, "sites.cc");
-    cr_expect_not(json_is_string(at(finding_of(leak_report(), 512), "site.function")));
+    cr_expect_not(json_is_string(at(finding_of(leak_report(), 512), "stack.1.function")));
     expect_lacks(sh_ok("gputrace csv t.gtrace").out, "renamed_since");
 }
 
@@ -132,7 +134,7 @@ Test(leaks, lines_are_found_in_a_separate_debug_file)
     trace_sites("shared");
     sh_ok("objcopy --only-keep-debug app app.debug && "
           "objcopy --strip-all --add-gnu-debuglink=app.debug app");
-    expect_int(int_at(finding_of(leak_report(), 512), "site.line"), line_of(SITES, "&block, 512"));
+    expect_site(finding_of(leak_report(), 512), "small_leak()", SITES, "&block, 512");
 }
 
 static bool is_coloured_on_a_terminal(const char *setting, const char *options)

@@ -68,8 +68,7 @@ Test(events, a_call_that_fails_before_any_driver_call_is_an_event)
 Test(events, an_entry_point_from_the_runtime_is_hooked)
 {
     expect_status(traced("GPUTRACE_CUPTI=off $T/routes/scenes_static entry_point"), 0);
-    expect_frame(at(finding_of(leak_report(), 4096), "site"), "entry_point", SCENES,
-                 "OK(allocate(");
+    expect_site(finding_of(leak_report(), 4096), "entry_point", SCENES, "OK(allocate(");
 }
 
 static void expect_blind_spot(const char *command)

@@ -51,12 +51,11 @@ static inline json_t *finding_of(json_t *report, int64_t bytes)
     return NULL;
 }
 
-static inline void expect_frame(json_t *frame, const char *function, const char *file,
-                                const char *mark)
+static inline void expect_site(json_t *finding, const char *function, const char *file,
+                               const char *mark)
 {
-    expect_text(text_at(frame, "function"), function);
-    expect_contains(text_at(frame, "file"), file);
-    expect_int(int_at(frame, "line"), line_of(file, mark));
+    expect_contains(text_at(finding, "site"), text_of("%s (", function));
+    expect_contains(text_at(finding, "site"), text_of("%s:%d)", file, line_of(file, mark)));
 }
 
 /* Criterion names a skipped test only when it is verbose. */

@@ -62,8 +62,8 @@ static void expect_each_leak(const struct client *client)
                     client->is_seen_at_driver ? form->driver_call : form->call);
         expect_text(cell(allocations, i, "kind"), form->kind);
         expect_int(number_in(allocations, i, "bytes"), form->bytes);
-        expect_frame(at(finding_of(report, form->bytes), "site"), "allocate", client->source,
-                     text_of("%s(", form->call));
+        expect_site(finding_of(report, form->bytes), "allocate", client->source,
+                    text_of("%s(", form->call));
         total_bytes += form->bytes;
     }
     expect_int(int_at(report, "leaked_bytes"), total_bytes);

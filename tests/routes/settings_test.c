@@ -78,7 +78,7 @@ Test(settings, a_value_that_makes_no_sense_is_named_once_and_ignored)
         const char *const complaint = strstr(err, settings[i]);
         cr_assert_not_null(complaint, "%s", settings[i]);
         expect_lacks(complaint + 1, settings[i]);
-        expect_text(text_at(leak_report(), "findings.0.site.function"), "one_leak");
+        expect_contains(text_at(leak_report(), "findings.0.site"), "one_leak");
         expect_int(json_array_size(events("launch")), 4);
     }
 }
