@@ -141,7 +141,7 @@ bool gt_replay_has_holes(const struct gt_replay *replay)
            process->blind_spots.count;
 }
 
-void gt_replay_caveats(const struct gt_replay *replay, bool about_gpu_times, gt_texts *notes)
+void gt_replay_caveats(const struct gt_replay *replay, gt_texts *notes)
 {
     const struct gt_reader_status *const status = gt_reader_status(replay->reader);
     const struct gt_process *const process = &replay->model->process;
@@ -157,11 +157,16 @@ void gt_replay_caveats(const struct gt_replay *replay, bool about_gpu_times, gt_
         GT_PUSH(notes, gt_keepf("blind spot: gputrace could not follow %s", *what));
     GT_EACH(note, &process->notes)
         GT_PUSH(notes, gt_keep(*note, SIZE_MAX));
-    if (about_gpu_times && process->cupti_absence)
+}
+
+void gt_replay_gpu_caveats(const struct gt_replay *replay, gt_texts *notes)
+{
+    const struct gt_process *const process = &replay->model->process;
+    if (process->cupti_absence)
         GT_PUSH(notes,
                 gt_keepf("%s: %s", process->had_cupti ? "GPU times end early" : "no GPU times",
                          process->cupti_absence));
-    if (about_gpu_times && process->cupti_dropped)
+    if (process->cupti_dropped)
         GT_PUSH(notes,
                 gt_keepf("CUPTI dropped %s", gt_count_text(process->cupti_dropped, "GPU record")));
 }
@@ -169,7 +174,9 @@ void gt_replay_caveats(const struct gt_replay *replay, bool about_gpu_times, gt_
 void gt_replay_warn(const struct gt_replay *replay, bool about_gpu_times)
 {
     gt_texts notes = { 0 };
-    gt_replay_caveats(replay, about_gpu_times, &notes);
+    gt_replay_caveats(replay, &notes);
+    if (about_gpu_times)
+        gt_replay_gpu_caveats(replay, &notes);
     GT_EACH(note, &notes)
         gt_warn("%s: %s", replay->path, *note);
     free(notes.items);

@@ -32,8 +32,9 @@ enum gt_ending gt_replay_ending(const struct gt_replay *replay);
 /* Whether events are missing from within it. */
 bool gt_replay_has_holes(const struct gt_replay *replay);
 
-/* Adds why the trace is not the whole story; with `about_gpu_times`, also why those are missing. */
-void gt_replay_caveats(const struct gt_replay *replay, bool about_gpu_times, gt_texts *notes);
+/* These add why the trace is not the whole story, and why GPU times are missing. */
+void gt_replay_caveats(const struct gt_replay *replay, gt_texts *notes);
+void gt_replay_gpu_caveats(const struct gt_replay *replay, gt_texts *notes);
 void gt_replay_warn(const struct gt_replay *replay, bool about_gpu_times);
 
 /* Such as "rank 3 on node7" or "app (pid 41)". */

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,8 +30,9 @@ static struct {
     atomic_bool has_started, has_attached, is_exiting, has_exited;
     bool is_set_up, is_quiet;
     bool cuda_was_inherited; /* a forked child of a process that had initialised CUDA */
-    _Atomic pid_t pid;
-    int exit_status;
+    _Atomic pid_t pid;       /* once the trace is open */
+    pid_t own_pid;           /* from the start; a vfork child sees its parent's */
+    _Atomic unsigned ending; /* the latest phase, above the exit status's byte */
     char first_folder[PATH_MAX];
 } self;
 
@@ -56,11 +58,34 @@ static void put_process(uint64_t wall_ns, uint64_t rank_plus_1)
     free(command);
 }
 
-static void tell_run(const char *list_path, const char *trace_path)
+/* The id lets `gputrace run` find the trace even if a later process moves it aside. */
+static void put_phase(unsigned ending)
+{
+    const enum gt_phase phase = ending >> 8;
+    gt_writer_put_record(GT_REC_PHASE, (uint64_t[]){ phase, gt_clock_now_ns(), (uint8_t)ending },
+                         GT_PHASE_FIELDS, NULL, 0);
+    /* After exec the live file stays: the call may fail, and other threads run until then. */
+    if (phase == GT_REPLACED)
+        gt_writer_flush();
+    else if (phase == GT_EXITED || phase == GT_QUIT)
+        gt_writer_finish();
+}
+
+/* The process may have begun to end before its first CUDA call, and an exec may fail meanwhile. */
+static void put_earlier_phase(void)
+{
+    for (unsigned written = 0, ending; (ending = self.ending) != written; written = ending)
+        put_phase(ending);
+}
+
+static void tell_run(const char *list_path, bool has_trace)
 {
     const int fd = list_path ? open(list_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
     if (fd >= 0) {
-        (void)!write(fd, trace_path, strlen(trace_path) + 1);
+        if (has_trace)
+            dprintf(fd, "%" PRIx64 " %s%c", gt_writer_trace_id(), gt_writer_path(), 0);
+        else
+            dprintf(fd, "%c", 0);
         close(fd);
     }
 }
@@ -68,6 +93,8 @@ static void tell_run(const char *list_path, const char *trace_path)
 static void open_trace(void)
 {
     const struct gt_settings settings = gt_settings_read(true);
+    if (settings.is_left_out)
+        return;
     const uint64_t wall_ns = gt_clock_start();
     char *const path =
         gt_path_expand(settings.output, self.first_folder, program_invocation_short_name);
@@ -81,9 +108,10 @@ static void open_trace(void)
         put_process(wall_ns, settings.rank_plus_1);
         self.is_quiet = settings.is_quiet;
         self.pid = getpid();
+        put_earlier_phase();
     }
     /* Also on failure, so that the run is not judged on its other processes alone. */
-    tell_run(settings.run_list, err ? "" : gt_writer_path());
+    tell_run(settings.run_list, !err);
     free(path);
 }
 
@@ -105,7 +133,6 @@ static void say_goodbye(void)
 static void after_exit_handlers(int status, void *unused)
 {
     (void)unused;
-    self.exit_status = status;
     self.has_exited = true;
     /* As from a signal handler. The exit handlers' calls then looked like that call's own. */
     if (self.pid == getpid() && (gt_thread.driver_call || gt_thread.runtime_call))
@@ -143,6 +170,9 @@ static void in_child(void)
     self.cuda_was_inherited |= self.has_attached;
     self.has_started = gt_session_is_under_way = false;
     self.pid = 0;
+    self.own_pid = getpid();
+    if (!self.has_exited)
+        self.ending = 0;
     gt_writer_abandon();
     gt_guest_forget_threads();
     gt_intern_reset();
@@ -161,6 +191,7 @@ __attribute__((constructor)) static void set_up(void)
     if (self.is_set_up)
         return;
     self.is_set_up = true;
+    self.own_pid = getpid();
     const int saved_errno = errno;
     if (!getcwd(self.first_folder, sizeof self.first_folder))
         *self.first_folder = '\0';
@@ -188,9 +219,7 @@ bool gt_session_start(void)
     pthread_mutex_unlock(&self.lock);
     gt_shield_lower(&shield);
 
-    if (is_first && self.has_exited)
-        gt_session_enter_phase(GT_EXITED, self.exit_status);
-    else if (is_first && gt_writer_is_on())
+    if (is_first && atomic_load(&gt_writer.mode) == GT_WRITER_BUFFERED)
         gt_writer_start_packing();
     return gt_writer_is_on();
 }
@@ -235,16 +264,12 @@ void gt_session_add_exit_handler(enum gt_milestone milestone)
 
 void gt_session_enter_phase(enum gt_phase phase, int status)
 {
-    if (self.pid != getpid())
+    if (self.own_pid != getpid())
         return;
     if (phase == GT_RUNNING && self.is_exiting)
         phase = GT_EXITING;
-    gt_writer_put_record(GT_REC_PHASE, (uint64_t[]){ phase, gt_clock_now_ns(), (uint8_t)status },
-                         GT_PHASE_FIELDS, NULL, 0);
-    /* After exec the live file stays: the call may fail, and other threads run until it succeeds.
-     */
-    if (phase == GT_REPLACED)
-        gt_writer_flush();
-    else if (phase == GT_EXITED || phase == GT_QUIT)
-        gt_writer_finish();
+    const unsigned ending = phase << 8 | (uint8_t)status;
+    self.ending = ending;
+    if (self.pid)
+        put_phase(ending);
 }

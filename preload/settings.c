@@ -1,10 +1,12 @@
 #include "preload/settings.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "trace/bytes.h"
 #include "trace/event.h"
 #include "trace/guest.h"
+#include "trace/path.h"
 #include "trace/size.h"
 
 #define DEFAULT_STACK_DEPTH 128
@@ -35,31 +37,21 @@ static uint64_t read_rank_plus_1(void)
     return 0;
 }
 
-/* The ranks of one job share whatever their launcher calls it. */
-static uint64_t read_run_id(void)
-{
-    static const char *const names[] = { "GPUTRACE_RUN_ID", "SLURM_JOB_ID", "PMIX_NAMESPACE",
-                                         "TORCHELASTIC_RUN_ID" };
-    for (size_t i = 0; i < GT_COUNT_OF(names); i++) {
-        if (text_or(names[i], NULL))
-            return gt_hash_text(text_or(names[i], ""));
-    }
-    return 0;
-}
-
 struct gt_settings gt_settings_read(bool may_complain)
 {
     struct gt_settings settings = {
-        .output = text_or("GPUTRACE_OUTPUT", "%n.%h.%p.gtrace"),
+        .output = text_or("GPUTRACE_OUTPUT", GT_DEFAULT_OUTPUT),
         .cupti = text_or("GPUTRACE_CUPTI", "auto"),
         .run_list = text_or("GPUTRACE_RUN_LIST", NULL),
         .stack_depth = DEFAULT_STACK_DEPTH,
         .max_bytes = DEFAULT_MAX_BYTES,
-        .run_id = read_run_id(),
+        .run_id = gt_run_name() ? gt_hash_text(gt_run_name()) : 0,
         .rank_plus_1 = read_rank_plus_1(),
         .is_quiet = strcmp(text_or("GPUTRACE_QUIET", "0"), "0"),
     };
-    unsigned long depth;
+    unsigned long depth, pid;
+    settings.is_left_out =
+        parse_count(text_or("GPUTRACE_ONLY_PID", ""), INT32_MAX, &pid) && (pid_t)pid != getpid();
     const char *text = text_or("GPUTRACE_STACK_DEPTH", NULL);
     if (text && parse_count(text, GT_MAX_STACK_DEPTH, &depth))
         settings.stack_depth = (unsigned)depth;

@@ -11,6 +11,7 @@ struct gt_settings {
     uint64_t max_bytes, run_id;
     uint64_t rank_plus_1;
     bool is_quiet;
+    bool is_left_out; /* a child of `gputrace run --no-children` */
 };
 
 struct gt_settings gt_settings_read(bool may_complain);

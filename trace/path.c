@@ -107,3 +107,16 @@ char *gt_path_quoted(const char *path)
     memcpy(at, "'", 2);
     return quoted;
 }
+
+const char *gt_run_name(void)
+{
+    /* The most particular first: one Slurm job can hold many runs. */
+    static const char *const names[] = { "GPUTRACE_RUN_ID", "TORCHELASTIC_RUN_ID",
+                                         "PMIX_NAMESPACE" };
+    for (size_t i = 0; i < GT_COUNT_OF(names); i++) {
+        const char *const name = getenv(names[i]);
+        if (name && *name && strcmp(name, "none"))
+            return name;
+    }
+    return getenv("SLURM_STEP_ID") ? getenv("SLURM_JOB_ID") : NULL;
+}

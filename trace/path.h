@@ -3,6 +3,11 @@
 
 #include <stdbool.h>
 
+#define GT_DEFAULT_OUTPUT "%n.%h.%p.gtrace"
+
+/* What the launcher calls this job, which all its ranks share; or NULL. */
+const char *gt_run_name(void);
+
 /* Expands %n, %h, %p, %q{VAR} and %%. A relative result is placed under `folder`. */
 char *gt_path_expand(const char *pattern, const char *folder, const char *program);
 

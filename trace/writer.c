@@ -263,6 +263,11 @@ const char *gt_writer_path(void)
     return self.output.path;
 }
 
+uint64_t gt_writer_trace_id(void)
+{
+    return self.output.header.trace_id;
+}
+
 void gt_writer_abandon(void)
 {
     atomic_store(&gt_writer.mode, GT_WRITER_OFF);

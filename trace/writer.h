@@ -32,6 +32,7 @@ extern struct gt_writer_state gt_writer;
 int gt_writer_open(const char *path, uint64_t run_id, uint64_t max_bytes);
 void gt_writer_start_packing(void);
 const char *gt_writer_path(void);
+uint64_t gt_writer_trace_id(void);
 
 /* Packs everything and removes the live file. Safe in a signal handler, and never waits for long.
  */

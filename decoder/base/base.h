@@ -39,8 +39,7 @@ void *gt_list_reserve(void *items, size_t count, size_t *capacity, size_t item_b
     } while (0)
 
 #define GT_EACH(item, list) \
-    for (__typeof__((list)->items) item = (list)->items; \
-         item && item < (list)->items + (list)->count; item++)
+    for (__auto_type item = (list)->items; item && item < (list)->items + (list)->count; item++)
 
 #define GT_SORT(list, compare) \
     ((list)->count ? qsort((list)->items, (list)->count, sizeof *(list)->items, compare) : (void)0)

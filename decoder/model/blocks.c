@@ -190,6 +190,7 @@ struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *e
         .seq = model->seq,
         .time_ns = model->time_ns,
         .context = event->context,
+        .tid = event->tid,
         .references = 1,
         .state = GT_LIVE,
         .space = (uint8_t)space,

@@ -34,6 +34,34 @@ static void add_suspect(struct gt_model *model, const struct gt_event *event)
     device->suspects.graphs += event->kind == GT_GRAPH && event->flags & GT_EXECUTABLE;
 }
 
+/*
+ * The recorder asks the driver when a primary context has ended, but may not from CUPTI's callback.
+ * So the references are counted too, in a block that keeps them when it ends, as a reset does.
+ */
+static void retain_primary(struct gt_model *model, const struct gt_event *event)
+{
+    struct gt_event primary = *event;
+    primary.address = primary_key(event->device);
+    primary.flags = (uint16_t)((event->flags & GT_WITNESSED) | GT_PRIMARY);
+    struct gt_block *context = gt_block_find(model, GT_CONTEXT, primary.address);
+    const uint32_t references = context ? context->references : 0;
+    if (!context || context->state != GT_LIVE) {
+        context = gt_block_begin(model, &primary);
+        add_suspect(model, &primary);
+    }
+    context->references = references + 1;
+}
+
+static void release_primary(struct gt_model *model, const struct gt_event *event, int device)
+{
+    struct gt_block *const context = gt_block_find(model, GT_CONTEXT, primary_key(device));
+    if (!context || !context->references || --context->references || !(event->flags & GT_WITNESSED))
+        return;
+    if (context->state == GT_LIVE)
+        gt_block_end(model, context, GT_FREED, event->stack);
+    sweep(model, event, device, 0, model->seq);
+}
+
 void gt_on_create(struct gt_model *model, const struct gt_event *event)
 {
     /* A capture into an existing graph ends by returning that graph. */
@@ -41,7 +69,10 @@ void gt_on_create(struct gt_model *model, const struct gt_event *event)
         (event->flags & GT_COUNTED && gt_block_live(model, event->kind, event->address)))
         return;
     gt_block_begin(model, event);
-    add_suspect(model, event);
+    if (event->kind == GT_CONTEXT && event->flags & GT_GREEN)
+        retain_primary(model, event);
+    else
+        add_suspect(model, event);
     if (event->kind == GT_MEMPOOL && !(event->flags & GT_FOREIGN))
         gt_on_pool(model, event);
 }
@@ -55,6 +86,8 @@ void gt_on_destroy(struct gt_model *model, const struct gt_event *event)
     gt_block_end(model, block, GT_FREED, event->stack);
     if (event->kind == GT_CONTEXT && block->context)
         sweep(model, event, block->group->device, block->context, model->seq);
+    if (event->kind == GT_CONTEXT && block->group->flags & GT_GREEN)
+        release_primary(model, event, block->group->device);
     if (event->kind == GT_MEMPOOL) {
         void *const pool = gt_table_get(&model->pools, event->address);
         gt_table_remove(&model->pools, event->address);
@@ -65,12 +98,10 @@ void gt_on_destroy(struct gt_model *model, const struct gt_event *event)
 void gt_on_context_reference(struct gt_model *model, const struct gt_event *event)
 {
     if (event->flags & GT_PRIMARY) {
-        /* Its references are not counted: the recorder asks the driver when it has ended. */
-        struct gt_event primary = *event;
-        primary.address = primary_key(event->device);
-        primary.flags |= GT_COUNTED;
         if (event->type == GT_RETAIN)
-            gt_on_create(model, &primary);
+            retain_primary(model, event);
+        else
+            release_primary(model, event, event->device);
         return;
     }
     struct gt_block *const context = gt_block_live(model, GT_CONTEXT, event->address);

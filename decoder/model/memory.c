@@ -48,7 +48,11 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
     failure->event = *event;
     failure->held_bytes = device ? device->live_bytes : 0;
     failure->awaits_usage = true;
-    if ((failure->has_usage = device && device->has_usage))
+    /* An earlier sample will do only if the same was held then. */
+    failure->has_usage =
+        device && device->has_usage &&
+        device->last_usage.traced_bytes == device->live_bytes - device->managed_bytes;
+    if (failure->has_usage)
         failure->usage = device->last_usage;
 }
 
@@ -135,7 +139,8 @@ void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t r
         return;
     if (block->state == GT_LIVE) {
         gt_block_release(model, block, event->stack);
-    } else if (block->state == GT_SWEPT && result) {
+    } else if (block->state == GT_SWEPT) {
+        /* The program did release it: too late, or else its context had not ended after all. */
         block->group->swept.bytes -= block->bytes;
         block->group->swept.blocks--;
         block->state = GT_FREED;

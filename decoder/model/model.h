@@ -42,7 +42,7 @@ struct gt_block {
     uint64_t address, bytes;
     struct gt_group *group;
     uint64_t seq, time_ns; /* of its beginning; once it has ended, seq counts the ends before it */
-    uint32_t context, end_stack;
+    uint32_t context, tid, end_stack;
     uint32_t references, mappings;
     uint8_t state, space;
     bool dies_with_context, was_swept_at_exit;
@@ -110,7 +110,7 @@ struct gt_failure {
 };
 
 struct gt_process {
-    uint64_t pid, wall_ns;
+    uint64_t pid, parent_pid, wall_ns;
     int64_t rank; /* negative if it has none */
     char *host, *program;
     GT_LIST(char *) command;

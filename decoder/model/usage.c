@@ -17,8 +17,33 @@ void gt_on_pool_sample(struct gt_model *model, const struct gt_record *record)
             minus(record->field[GT_POOL_RESERVED_BYTES], record->field[GT_POOL_USED_BYTES]);
 }
 
+/*
+ * A call that is under way during a sample is in the driver's figure or in the trace, but not yet
+ * in both, which looks like a jump until it returns. Then the trace catches up with an allocation,
+ * or the driver with a free.
+ */
+static void take_back_passing_jump(struct gt_device *device, const struct gt_usage *usage)
+{
+    struct gt_jump *latest = device->jumps;
+    for (size_t i = 1; i < GT_MAX_JUMPS; i++) {
+        if (device->jumps[i].time_ns > latest->time_ns)
+            latest = &device->jumps[i];
+    }
+    const struct gt_suspects *const suspects = &latest->suspects;
+    const bool has_cause =
+        suspects->contexts || suspects->modules || suspects->graphs || suspects->first_launches;
+    const uint64_t fall = minus(device->settled_unattributed_bytes, usage->unattributed_bytes);
+    const uint64_t rest = minus(latest->bytes, fall);
+    const bool trace_caught_up =
+        minus(usage->traced_bytes, device->last_usage.traced_bytes) >= fall;
+    const bool is_undone = rest + minus(fall, latest->bytes) < SMALLEST_JUMP_BYTES;
+    if (trace_caught_up || (is_undone && !has_cause))
+        latest->bytes = rest < SMALLEST_JUMP_BYTES ? 0 : rest;
+}
+
 static void note_jump(struct gt_device *device, const struct gt_usage *usage)
 {
+    take_back_passing_jump(device, usage);
     const uint64_t bytes = minus(usage->unattributed_bytes, device->settled_unattributed_bytes);
     struct gt_jump *smallest = device->jumps;
     for (size_t i = 1; i < GT_MAX_JUMPS; i++) {

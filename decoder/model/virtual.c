@@ -44,7 +44,9 @@ static struct mapping *first_in(const struct gt_model *model, uint64_t address, 
 void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event)
 {
     struct gt_block *block = gt_block_live(model, GT_VMM, event->address);
-    const struct mapping *const mapping = first_in(model, event->parent, 1);
+    /* A value that is still held can mean nothing else, which saves a search. */
+    const struct mapping *const mapping =
+        block && block->references ? NULL : first_in(model, event->parent, 1);
     if (mapping && mapping->block && mapping->block != block) {
         /* The handle's value had been let go, and is now given out for this memory again. */
         block = mapping->block;

@@ -25,5 +25,8 @@ const struct gt_stack *gt_stack_resolve(struct gt_catalog *catalog, uint32_t id)
 
 json_t *gt_stack_json(const struct gt_stack *stack);
 
+/* The next few of the user's frames above the site, as texts. */
+json_t *gt_stack_callers_json(const struct gt_stack *stack);
+
 /* From the user's frame outwards, with CUDA's and the system's frames folded away. */
 void gt_stack_print(FILE *out, const struct gt_stack *stack, const char *indent, size_t max_frames);

@@ -54,9 +54,9 @@ void write_file(const char *path, const char *contents);
 /* Makes the test's folder the current one. The functions above call it. */
 void enter_test_folder(void);
 
-#define expect_status(ran, expected) \
+#define expect_status(command, expected) \
     do { \
-        const struct ran ran_ = (ran); \
+        const struct ran ran_ = (command); \
         cr_expect_eq(ran_.status, expected, "status %d, not %d\n%s%s", ran_.status, expected, \
                      ran_.out, ran_.err); \
     } while (0)

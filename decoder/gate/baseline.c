@@ -1,0 +1,78 @@
+#include "decoder/gate/baseline.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "decoder/base/text.h"
+
+struct gt_baseline {
+    struct gt_table allowed; /* a fingerprint's kept text to an amount */
+};
+
+const char *gt_finding_fingerprint(const struct gt_finding *finding)
+{
+    uint64_t hash = gt_mix(gt_hash_text(gt_finding_type_word(finding->type)),
+                           gt_hash_text(gt_kind_word(finding->kind)));
+    GT_EACH(frame, &finding->stack->frames) {
+        const char *const name = frame->symbol ? frame->symbol : frame->module;
+        if (frame->owner == GT_OWNER_USER && name)
+            hash = gt_mix(hash, gt_hash_text(name));
+    }
+    return gt_keepf("%016" PRIx64, hash);
+}
+
+static void add_to(struct gt_table *table, const char *fingerprint, struct gt_amount amount)
+{
+    struct gt_amount *const sum = gt_table_ensure(table, (uintptr_t)fingerprint, sizeof *sum);
+    sum->bytes += amount.bytes;
+    sum->blocks += amount.blocks;
+}
+
+struct gt_baseline *gt_baseline_read(const char *path)
+{
+    FILE *const file = fopen(path, "re");
+    if (!file)
+        gt_die("%s: %s", path, strerror(errno));
+    (void)!fscanf(file, "\xef\xbb\xbf"); /* editors add a byte-order mark, which JSON forbids */
+    json_error_t error;
+    json_t *const root = json_loadf(file, 0, &error), *finding;
+    fclose(file);
+    if (!root)
+        gt_die("%s:%d: not a JSON report in UTF-8: %s", path, error.line, error.text);
+    if (!json_is_array(json_object_get(root, "findings")))
+        gt_die("%s: no findings in it; make a baseline with 'gputrace leaks --format json'", path);
+
+    struct gt_baseline *const baseline = GT_NEW(struct gt_baseline);
+    size_t i;
+    json_array_foreach(json_object_get(root, "findings"), i, finding) {
+        const char *fingerprint;
+        json_int_t bytes, blocks;
+        if (json_unpack_ex(finding, &error, 0, "{ss sI sI}", "fingerprint", &fingerprint, "bytes",
+                           &bytes, "blocks", &blocks))
+            gt_die("%s: finding %zu: %s", path, i + 1, error.text);
+        if (bytes < 0 || blocks < 0)
+            gt_die("%s: finding %zu: a negative amount", path, i + 1);
+        add_to(&baseline->allowed, gt_keep(fingerprint, SIZE_MAX),
+               (struct gt_amount){ (uint64_t)bytes, (uint64_t)blocks });
+    }
+    json_decref(root);
+    return baseline;
+}
+
+void gt_baseline_excuse(const struct gt_baseline *baseline, const gt_findings *findings)
+{
+    if (!baseline)
+        return;
+    /* Two lines of one function have one fingerprint, and share its allowance. */
+    struct gt_table found = { 0 };
+    GT_EACH(finding, findings)
+        add_to(&found, gt_finding_fingerprint(*finding), (*finding)->amount);
+    GT_EACH(finding, findings) {
+        const uintptr_t key = (uintptr_t)gt_finding_fingerprint(*finding);
+        const struct gt_amount *const allowed = gt_table_get(&baseline->allowed, key);
+        const struct gt_amount *const now = gt_table_get(&found, key);
+        if (allowed && now && now->bytes <= allowed->bytes && now->blocks <= allowed->blocks)
+            (*finding)->excuse = "in the baseline";
+    }
+    gt_table_clear(&found, free);
+}

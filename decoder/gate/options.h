@@ -1,0 +1,61 @@
+/* options: the flags that say what fails, alike in every verb that judges. */
+#pragma once
+
+#include "decoder/gate/report.h"
+#include "decoder/verbs/verbs.h"
+
+enum {
+    GT_OPT_KINDS = 256,
+    GT_OPT_FAIL_ON,
+    GT_OPT_LEAK_CHECK,
+    GT_OPT_MAX_LEAK,
+    GT_OPT_MAX_PEAK,
+    GT_OPT_ALLOW_NO_CUDA,
+    GT_OPT_BASELINE,
+    GT_OPT_SUPPRESSIONS,
+    GT_OPT_GEN_SUPPRESSIONS,
+    GT_OPT_SHOW_SUPPRESSED,
+    GT_OPT_NO_DEFAULT_SUPPRESSIONS,
+    GT_OPT_JUNIT_SKIP,
+    GT_FIRST_VERB_OPTION
+};
+
+#define GT_GATE_OPTIONS \
+    { "kinds", required_argument, NULL, GT_OPT_KINDS }, \
+        { "fail-on", required_argument, NULL, GT_OPT_FAIL_ON }, \
+        { "leak-check", required_argument, NULL, GT_OPT_LEAK_CHECK }, \
+        { "max-leak", required_argument, NULL, GT_OPT_MAX_LEAK }, \
+        { "max-peak", required_argument, NULL, GT_OPT_MAX_PEAK }, \
+        { "allow-no-cuda", no_argument, NULL, GT_OPT_ALLOW_NO_CUDA }, \
+        { "baseline", required_argument, NULL, GT_OPT_BASELINE }, \
+        { "suppressions", required_argument, NULL, GT_OPT_SUPPRESSIONS }, \
+        { "gen-suppressions", no_argument, NULL, GT_OPT_GEN_SUPPRESSIONS }, \
+        { "show-suppressed", no_argument, NULL, GT_OPT_SHOW_SUPPRESSED }, \
+        { "no-default-suppressions", no_argument, NULL, GT_OPT_NO_DEFAULT_SUPPRESSIONS }, \
+    { \
+        "junit-skip", no_argument, NULL, GT_OPT_JUNIT_SKIP \
+    }
+
+#define GT_GATE_HELP \
+    "\nWhat fails:\n" \
+    "      --fail-on LIST        of leak, bad_free, growth; or none (default leak,bad_free)\n" \
+    "      --kinds LIST          what can leak: device, managed, pinned, registered, pool, vmm,\n" \
+    "                            array, imported (the default is these); context, stream, " \
+    "event,\n" \
+    "                            module, graph, mempool, reservation, external; or all\n" \
+    "      --leak-check LEVEL    no, summary (totals only) or full (default)\n" \
+    "      --max-leak SIZE       leaks fail only above this total, such as 512MiB\n" \
+    "      --max-peak SIZE       fail if a process held more device memory at once\n" \
+    "      --baseline FILE       accept the findings of an earlier JSON report\n" \
+    "      --allow-no-cuda       a run that used no CUDA is clean, not inconclusive\n" \
+    "      --suppressions FILE   in Valgrind's or LeakSanitizer's syntax; may be repeated\n" \
+    "      --gen-suppressions    print only a file that suppresses the findings\n" \
+    "      --show-suppressed     list what was suppressed\n" \
+    "      --no-default-suppressions   also report what libraries keep on purpose\n" \
+    "      --junit-skip          in JUnit, mark findings as skipped, not failed\n"
+
+/* The one policy of this command, with its defaults. */
+struct gt_policy *gt_policy(void);
+
+/* Returns false if the option is not one of the above. */
+bool gt_policy_take_option(int option, const char *value);

@@ -1,0 +1,116 @@
+/* report: the findings of one or many traces, and the verdict on them. */
+#pragma once
+
+#include "decoder/runs.h"
+#include "decoder/symbols/stack.h"
+
+enum gt_finding_type { GT_LEAK, GT_BAD_FREE, GT_GROWTH, GT_BUDGET, GT_HELD, GT_FINDING_TYPES };
+enum gt_verdict { GT_CLEAN, GT_FAILED, GT_INCONCLUSIVE };
+enum gt_level { GT_CHECK_NO, GT_CHECK_SUMMARY, GT_CHECK_FULL };
+enum { GT_BY_HANDLE = 1, GT_BY_MAPPING = 2 };
+
+#define GT_NO_LIMIT UINT64_MAX
+
+struct gt_rule;
+struct gt_baseline;
+typedef GT_LIST(struct gt_rule *) gt_rules;
+
+/* What counts as a failure. */
+struct gt_policy {
+    uint32_t kinds, fails_on; /* bits by enum gt_kind and enum gt_finding_type */
+    enum gt_level level;
+    uint64_t max_leak_bytes, max_peak_bytes;
+    bool allows_no_cuda, omits_default_rules, shows_suppressed, generates_rules, junit_skips;
+    gt_rules rules;
+    struct gt_baseline *baseline;
+};
+
+/* One process's part in a finding. */
+struct gt_share {
+    size_t process;
+    struct gt_amount amount;
+};
+
+struct gt_finding {
+    enum gt_finding_type type;
+    enum gt_kind kind;
+    int device; /* GT_NO_DEVICE for none, or several */
+    struct gt_amount amount;
+    const struct gt_stack *stack;
+    const char *api;
+    GT_LIST(struct gt_share) shares;
+
+    bool fails;
+    bool is_certain;    /* no missing event could explain it */
+    const char *excuse; /* why it does not fail, where that needs saying */
+    const struct gt_rule *suppressor;
+
+    bool was_swept;
+    bool is_repeated; /* one thread left more than one such block on one device */
+    unsigned held_by;
+
+    /* A bad free. */
+    uint32_t result;
+    uint64_t address;
+    enum gt_block_state earlier_state;
+    const struct gt_stack *allocated_at, *freed_at;
+
+    /* Growth. */
+    double per_second, seconds_until_full; /* the latter is negative where it does not apply */
+
+    /* A budget. */
+    const char *budget;
+    uint64_t limit_bytes;
+};
+
+typedef GT_LIST(struct gt_finding *) gt_findings;
+
+struct gt_reported_process {
+    const char *label, *path, *host;
+    int64_t rank;
+    uint64_t pid, peak_bytes, leaked_bytes;
+};
+
+struct gt_library_total {
+    const char *library;
+    struct gt_amount amount;
+    bool is_pool; /* what the program leaked inside it is unchecked */
+};
+
+struct gt_report {
+    const struct gt_policy *policy;
+    enum gt_verdict verdict;
+    bool is_complete, used_cuda;
+    uint64_t lost_events, peak_bytes, unchecked_bytes;
+    struct gt_amount leaked, live;
+    gt_findings findings; /* failing ones first, then the largest */
+    gt_findings held;     /* memory of processes that did not run to their end */
+    gt_findings suppressed;
+    GT_LIST(struct gt_library_total) libraries;
+    GT_LIST(struct gt_reported_process) processes;
+    gt_texts doubts; /* why it is incomplete */
+    gt_texts notes;
+    gt_texts warnings; /* about the input, such as a binary that was rebuilt */
+
+    /* Private. */
+    struct gt_table index;
+    struct gt_runs runs;
+    bool may_miss_releases;
+    size_t trace_count;
+};
+
+/* Reads and judges the traces. Returns false, having said why, if one is unreadable. */
+bool gt_report_build(struct gt_report *report, const struct gt_policy *policy,
+                     const gt_texts *traces);
+
+/* For what only the caller knows. Updates the verdict. */
+void gt_report_add_doubt(struct gt_report *report, const char *doubt);
+
+void gt_report_release(struct gt_report *report);
+
+const char *gt_verdict_word(enum gt_verdict verdict);
+const char *gt_finding_type_word(enum gt_finding_type type);
+enum gt_exit gt_verdict_exit(enum gt_verdict verdict);
+
+/* collect.c: adds one replayed trace's findings. */
+void gt_report_collect(struct gt_report *report, struct gt_replay *replay);

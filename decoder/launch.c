@@ -1,0 +1,192 @@
+#include "decoder/launch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "decoder/base/table.h"
+#include "trace/clock.h"
+#include "trace/path.h"
+#include "trace/reader.h"
+
+static const char *find_library(void)
+{
+    const char *path = getenv("GPUTRACE_LIBRARY");
+    if (!path || !*path) {
+        char *const self = realpath("/proc/self/exe", NULL);
+        path = gt_keepf("%.*s/libgputrace.so", self ? (int)(strrchr(self, '/') - self) : 1,
+                        self ? self : ".");
+        free(self);
+    }
+    char *const real = realpath(path, NULL);
+    if (!real)
+        gt_die("%s: %s; set GPUTRACE_LIBRARY to the path of libgputrace.so", path, strerror(errno));
+    path = gt_keep(real, SIZE_MAX);
+    free(real);
+    return path;
+}
+
+void gt_launch_prepare(struct gt_launch *launch)
+{
+    launch->library = find_library();
+    const char *const temporary = getenv("TMPDIR");
+    char *const list = gt_checked(strdup(
+        gt_keepf("%s/gputrace-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp")));
+    const int fd = mkstemp(list);
+    if (fd < 0)
+        gt_die("cannot create %s: %s; set TMPDIR to a writable folder", list, strerror(errno));
+    close(fd);
+    launch->list_path = gt_keep(list, SIZE_MAX);
+    free(list);
+    /* The ranks of `mpirun gputrace run` are one run, and the library reads the launcher's name for
+     * it. */
+    launch->run_id = gt_run_name() ? NULL
+                                   : gt_keepf("%s %" PRIu64, launch->list_path,
+                                              gt_clock_read_ns(CLOCK_REALTIME));
+}
+
+static void prepend(const char *variable, const char *value)
+{
+    const char *const old = getenv(variable);
+    setenv(variable, old && *old ? gt_keepf("%s:%s", value, old) : value, 1);
+}
+
+/* Children may change folder, and their traces should still land together. */
+static const char *anchored(const char *pattern)
+{
+    char *const folder = getcwd(NULL, 0);
+    if (folder && *pattern != '/' && strncmp(pattern, "%q", 2) && !strchr(folder, '%'))
+        pattern = gt_keepf("%s/%s", folder, pattern);
+    free(folder);
+    return pattern;
+}
+
+void gt_launch_exec(const struct gt_launch *launch, char **argv)
+{
+    if (launch->library) {
+        /* LD_PRELOAD has no way to quote a space, but the search path allows one. */
+        const char *const name = basename(launch->library);
+        const bool has_space = strchr(launch->library, ' ');
+        if (has_space)
+            prepend("LD_LIBRARY_PATH", gt_keep(launch->library, (size_t)(name - launch->library)));
+        prepend("LD_PRELOAD", has_space ? name : launch->library);
+        const char *const output = launch->output ? launch->output : getenv("GPUTRACE_OUTPUT");
+        setenv("GPUTRACE_OUTPUT", anchored(output && *output ? output : GT_DEFAULT_OUTPUT), 1);
+        setenv("GPUTRACE_RUN_LIST", launch->list_path, 1);
+        setenv("GPUTRACE_QUIET", "1", 1);
+        if (launch->run_id)
+            setenv("GPUTRACE_RUN_ID", launch->run_id, 1);
+        if (launch->skips_children)
+            setenv("GPUTRACE_ONLY_PID", gt_keepf("%d", getpid()), 1);
+    }
+    execvp(argv[0], argv);
+    const int err = errno;
+    gt_warn("cannot run %s: %s", argv[0], strerror(err));
+    _exit(err == ENOENT ? 127 : 126);
+}
+
+static bool has_id(const char *path, uint64_t id)
+{
+    char unused[128];
+    struct gt_reader *const reader = gt_reader_open(path, unused, sizeof unused);
+    const bool matches = reader && gt_reader_status(reader)->trace_id == id;
+    gt_reader_close(reader);
+    return matches;
+}
+
+/* A later process may have taken the name, and moved this trace aside. */
+static const char *locate(const char *path, uint64_t id, struct gt_table *taken)
+{
+    if (has_id(path, id))
+        return gt_keep(path, SIZE_MAX);
+    for (unsigned number = 1;; number++) {
+        char *const name = gt_checked(gt_path_numbered(path, number));
+        const char *const aside = gt_keep(name, SIZE_MAX);
+        free(name);
+        if (access(aside, F_OK))
+            break;
+        if (gt_table_get(taken, (uintptr_t)aside))
+            continue;
+        if (has_id(aside, id)) {
+            *gt_table_slot(taken, (uintptr_t)aside) = taken;
+            return aside;
+        }
+    }
+    return NULL;
+}
+
+gt_texts gt_launch_finish(struct gt_launch *launch, bool *some_failed)
+{
+    gt_texts traces = { 0 };
+    struct gt_table taken = { 0 };
+    FILE *const list = fopen(launch->list_path, "re");
+    *some_failed = !list;
+    char *entry = NULL, *path;
+    size_t capacity = 0;
+    while (list && getdelim(&entry, &capacity, '\0', list) > 0) {
+        const uint64_t id = strtoull(entry, &path, 16);
+        const char *const trace = *path == ' ' ? locate(path + 1, id, &taken) : NULL;
+        if (trace)
+            GT_PUSH(&traces, trace);
+        *some_failed |= !trace;
+    }
+    free(entry);
+    gt_table_clear(&taken, NULL);
+    if (list)
+        fclose(list);
+    unlink(launch->list_path);
+    return traces;
+}
+
+int gt_launch_supervise(const struct gt_launch *launch, char **argv)
+{
+    static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                     SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
+    sigset_t awaited, original;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    for (size_t i = 0; i < GT_COUNT_OF(passed_on); i++)
+        sigaddset(&awaited, passed_on[i]);
+    sigprocmask(SIG_BLOCK, &awaited, &original);
+    const sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* ignoring it would lose the status */
+
+    const pid_t child = fork();
+    if (child < 0)
+        gt_die("cannot start %s: %s", argv[0], strerror(errno));
+    if (!child) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &original, NULL);
+        gt_launch_exec(launch, argv);
+    }
+    int child_status = -1;
+    while (child_status < 0) {
+        siginfo_t info;
+        const int received = sigwaitinfo(&awaited, &info);
+        /* What the terminal sends goes to the whole group, so the child has it already. */
+        if (received > 0 && received != SIGCHLD &&
+            (info.si_code != SI_KERNEL || received == SIGHUP || received == SIGALRM))
+            kill(child, received);
+        /* As a container's first process, we also inherit every orphan. */
+        int status;
+        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+            child_status = ended == child ? status : child_status;
+    }
+    /* A signal that ended the child must not end the report too. */
+    while (sigtimedwait(&awaited, NULL, &(struct timespec){ 0 }) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    return child_status;
+}
+
+void gt_exit_like(int status)
+{
+    if (WIFEXITED(status))
+        exit(WEXITSTATUS(status));
+    fflush(NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* ours would replace the program's */
+    signal(WTERMSIG(status), SIG_DFL);
+    raise(WTERMSIG(status));
+    exit(128 + WTERMSIG(status)); /* a container's first process cannot signal itself */
+}

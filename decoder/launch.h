@@ -1,0 +1,28 @@
+/* launch: starts a command under the preload library, and finds the traces that it left. */
+#pragma once
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "decoder/base/base.h"
+
+struct gt_launch {
+    const char *output; /* for GPUTRACE_OUTPUT, or NULL */
+    bool skips_children;
+    const char *library, *run_id, *list_path; /* set by prepare; without it, nothing is traced */
+};
+
+/* Call before fork. Ends the command if the library cannot be found. */
+void gt_launch_prepare(struct gt_launch *launch);
+
+/* In the child. Exits with 126 or 127, as a shell does, if the command cannot be run. */
+_Noreturn void gt_launch_exec(const struct gt_launch *launch, char **argv);
+
+/* Once it has ended. Sets *some_failed if a process could not create its trace. */
+gt_texts gt_launch_finish(struct gt_launch *launch, bool *some_failed);
+
+/* Runs the command to its end, passing signals on and reaping orphans. Returns its wait status. */
+int gt_launch_supervise(const struct gt_launch *launch, char **argv);
+
+/* Ends as a process with this wait status did. */
+_Noreturn void gt_exit_like(int status);

@@ -1,0 +1,37 @@
+#include <locale.h>
+
+#include "decoder/verbs/verbs.h"
+
+static const struct gt_verb *const verbs[] = { &gt_verb_run, &gt_verb_leaks, &gt_verb_summary,
+                                               &gt_verb_kernels, &gt_verb_csv };
+
+static void print_help(FILE *out)
+{
+    fputs("Example: gputrace run -- ./app\n\n"
+          "Traces a CUDA program's GPU memory and kernels, and reports on the trace.\n\n",
+          out);
+    for (size_t i = 0; i < GT_COUNT_OF(verbs); i++)
+        fprintf(out, "  %-9s%s\n", verbs[i]->name, verbs[i]->summary);
+    fputs("\n'gputrace VERB --help' describes a verb.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    /* Names in a trace are UTF-8, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc < 2) {
+        print_help(stderr);
+        return GT_EXIT_USAGE;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        print_help(stdout);
+        return GT_EXIT_CLEAN;
+    }
+    for (size_t i = 0; i < GT_COUNT_OF(verbs); i++) {
+        if (!strcmp(argv[1], verbs[i]->name)) {
+            gt_verb = verbs[i];
+            return gt_verb->run(argc - 1, argv + 1);
+        }
+    }
+    gt_die("unknown verb '%s'; see 'gputrace --help'", argv[1]);
+}

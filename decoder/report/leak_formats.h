@@ -1,0 +1,24 @@
+/* leak_formats: a report, for people and for other programs. */
+#pragma once
+
+#include "decoder/gate/report.h"
+
+#define GT_LEAK_FORMATS "text, json"
+enum gt_leak_format { GT_AS_TEXT, GT_AS_JSON };
+
+/* Prints suppressions in its place if the policy says so. Warnings go to stderr. */
+void gt_report_print(FILE *out, const struct gt_report *report, enum gt_leak_format format);
+
+void gt_report_print_text(FILE *out, const struct gt_report *report);
+json_t *gt_report_json(const struct gt_report *report);
+
+/* leak_words.c: the sentences that the formats share. */
+const char *gt_report_headline(const struct gt_report *report); /* after the verdict */
+const char *gt_finding_headline(const struct gt_finding *finding);
+const char *gt_finding_processes(const struct gt_report *report, const struct gt_finding *finding);
+const char *gt_report_odd_one(const struct gt_report *report); /* NULL if there is none */
+const char *gt_held_by_words(unsigned held_by);
+const char *gt_result_name(uint32_t result);
+
+/* The headline, the processes and the stacks, as the text report has them. */
+void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt_finding *finding);

@@ -1,0 +1,112 @@
+#include <inttypes.h>
+
+#include "decoder/base/text.h"
+#include "decoder/gate/baseline.h"
+#include "decoder/gate/rules.h"
+#include "decoder/report/leak_formats.h"
+
+static json_t *process_json(const struct gt_reported_process *process)
+{
+    return json_pack("{so so so sI}", "trace", gt_json_text(process->path), "host",
+                     gt_json_text(process->host), "rank", gt_json_index(process->rank), "pid",
+                     (json_int_t)process->pid);
+}
+
+static void set_amount(json_t *object, const char *prefix, struct gt_amount amount)
+{
+    json_object_set_new(object, gt_keepf("%sbytes", prefix),
+                        json_integer((json_int_t)amount.bytes));
+    json_object_set_new(object, gt_keepf("%sblocks", prefix),
+                        json_integer((json_int_t)amount.blocks));
+}
+
+static json_t *particulars(const struct gt_finding *finding)
+{
+    if (finding->type == GT_BAD_FREE)
+        return json_pack("{si ss so* so*}", "result", finding->result, "address",
+                         gt_keepf("0x%" PRIx64, finding->address), "allocated_at",
+                         finding->allocated_at ? gt_stack_json(finding->allocated_at) : NULL,
+                         "freed_at", finding->freed_at ? gt_stack_json(finding->freed_at) : NULL);
+    if (finding->type == GT_GROWTH)
+        return json_pack(
+            "{sf so}", finding->amount.bytes ? "bytes_per_second" : "objects_per_second",
+            finding->per_second, "seconds_until_full",
+            finding->seconds_until_full < 0 ? json_null() : json_real(finding->seconds_until_full));
+    if (finding->type == GT_BUDGET)
+        return json_pack("{ss sI}", "budget", finding->budget, "limit_bytes",
+                         (json_int_t)finding->limit_bytes);
+    return json_pack("{sb ss*}", "swept", finding->was_swept, "held_by",
+                     gt_held_by_words(finding->held_by));
+}
+
+static json_t *finding_json(const struct gt_report *report, const struct gt_finding *finding)
+{
+    json_t *const json = json_pack("{ss sb ss so}", "type", gt_finding_type_word(finding->type),
+                                   "fails", finding->fails, "kind", gt_kind_word(finding->kind),
+                                   "device", gt_json_index(finding->device));
+    set_amount(json, "", finding->amount);
+    json_t *const processes = json_array();
+    GT_EACH(share, &finding->shares) {
+        json_t *const process = process_json(&report->processes.items[share->process]);
+        set_amount(process, "", share->amount);
+        json_array_append_new(processes, process);
+    }
+    json_object_update_new(json, particulars(finding));
+    json_object_update_new(
+        json, json_pack("{so so so ss ss* so* so so}", "site", gt_json_text(finding->stack->site),
+                        "api", gt_json_text(finding->api), "library",
+                        gt_json_text(finding->stack->library), "fingerprint",
+                        gt_finding_fingerprint(finding), "excuse", finding->excuse, "suppressed_by",
+                        finding->suppressor ? gt_json_text(finding->suppressor->name) : NULL,
+                        "stack", gt_stack_json(finding->stack), "processes", processes));
+    return json;
+}
+
+static json_t *findings_json(const struct gt_report *report, const gt_findings *findings)
+{
+    json_t *const array = json_array();
+    GT_EACH(finding, findings)
+        json_array_append_new(array, finding_json(report, *finding));
+    return array;
+}
+
+json_t *gt_report_json(const struct gt_report *report)
+{
+    json_t *const json =
+        json_pack("{si ss sb sI}", "version", 1, "verdict", gt_verdict_word(report->verdict),
+                  "complete", report->is_complete, "lost_events", (json_int_t)report->lost_events);
+    set_amount(json, "leaked_", report->leaked);
+    set_amount(json, "live_", report->live);
+
+    json_t *const libraries = json_array(), *const processes = json_array();
+    GT_EACH(total, &report->libraries) {
+        json_t *const library =
+            json_pack("{so sb}", "name", gt_json_text(total->library), "pool", total->is_pool);
+        set_amount(library, "", total->amount);
+        json_array_append_new(libraries, library);
+    }
+    GT_EACH(each, &report->processes) {
+        json_t *const process = process_json(each);
+        json_object_update_new(process,
+                               json_pack("{sI sI}", "peak_bytes", (json_int_t)each->peak_bytes,
+                                         "leaked_bytes", (json_int_t)each->leaked_bytes));
+        json_array_append_new(processes, process);
+    }
+    json_t *const notes = json_array();
+    const gt_texts *const lists[] = { &report->doubts, &report->warnings, &report->notes };
+    for (size_t i = 0; i < GT_COUNT_OF(lists); i++) {
+        GT_EACH(note, lists[i])
+            json_array_append_new(notes, gt_json_text(*note));
+    }
+    json_object_update_new(
+        json,
+        json_pack(
+            "{sI sI so so so so* so so so}", "peak_bytes", (json_int_t)report->peak_bytes,
+            "unchecked_bytes", (json_int_t)report->unchecked_bytes, "findings",
+            findings_json(report, &report->findings), "live", findings_json(report, &report->held),
+            "suppressed", libraries, "suppressed_findings",
+            report->policy->shows_suppressed ? findings_json(report, &report->suppressed) : NULL,
+            "processes", processes, "odd_one", gt_json_text(gt_report_odd_one(report)), "notes",
+            notes));
+    return json;
+}

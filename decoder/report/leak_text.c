@@ -1,0 +1,85 @@
+#include "decoder/base/text.h"
+#include "decoder/gate/rules.h"
+#include "decoder/report/leak_formats.h"
+
+#define MAX_FINDINGS 20
+#define MAX_HELD 5
+#define MAX_FRAMES 12
+#define MAX_DOUBTS 10
+
+void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt_finding *finding)
+{
+    const struct gt_style style = gt_style_for(out);
+    fprintf(out, "%s%s%s", finding->fails ? style.red : style.yellow,
+            gt_printable(gt_finding_headline(finding)), style.plain);
+    if (finding->suppressor)
+        fprintf(out, " (suppressed: %s)", gt_printable(finding->suppressor->name));
+    else if (finding->excuse)
+        fprintf(out, " (does not fail: %s)", finding->excuse);
+    fputc('\n', out);
+    if (finding->type == GT_BUDGET)
+        return;
+    if (report->processes.count > 1)
+        fprintf(out, "  %s\n", gt_printable(gt_finding_processes(report, finding)));
+    gt_stack_print(out, finding->stack, "    ", MAX_FRAMES);
+    if (finding->allocated_at) {
+        fputs("  that address was allocated at\n", out);
+        gt_stack_print(out, finding->allocated_at, "    ", MAX_FRAMES);
+    }
+    if (finding->freed_at) {
+        fputs(finding->earlier_state == GT_SWEPT ? "  and went with its context at\n"
+                                                 : "  and already freed at\n",
+              out);
+        gt_stack_print(out, finding->freed_at, "    ", MAX_FRAMES);
+    }
+}
+
+static void print_findings(FILE *out, const struct gt_report *report, const gt_findings *findings,
+                           size_t limit)
+{
+    size_t count = 0;
+    GT_EACH(finding, findings) {
+        if (report->policy->level != GT_CHECK_FULL &&
+            ((*finding)->type == GT_LEAK || (*finding)->type == GT_HELD))
+            continue;
+        if (count++ < limit) {
+            fputc('\n', out);
+            gt_finding_print(out, report, *finding);
+        }
+    }
+    if (count > limit)
+        fprintf(out, "\n... and %s; --format json lists them all\n",
+                gt_count_text(count - limit, "smaller site"));
+}
+
+void gt_report_print_text(FILE *out, const struct gt_report *report)
+{
+    const struct gt_style style = gt_style_for(out);
+    fprintf(out, "%s%s%s: %s\n",
+            (const char *[]){ style.green, style.red, style.yellow }[report->verdict],
+            gt_verdict_word(report->verdict), style.plain, gt_report_headline(report));
+    if (report->processes.count)
+        fprintf(out, "%s: peak %s, %s live at the end\n",
+                report->processes.count > 1 ? gt_count_text(report->processes.count, "process")
+                                            : gt_printable(report->processes.items[0].label),
+                gt_size_text(report->peak_bytes), gt_size_text(report->live.bytes));
+    if (gt_report_odd_one(report))
+        fprintf(out, "%s\n", gt_printable(gt_report_odd_one(report)));
+    for (size_t i = 0; i < report->doubts.count && i < MAX_DOUBTS; i++)
+        fprintf(out, "%s%s%s\n", style.yellow, gt_printable(report->doubts.items[i]), style.plain);
+    if (report->doubts.count > MAX_DOUBTS)
+        fprintf(out, "... and %zu more like these\n", report->doubts.count - MAX_DOUBTS);
+
+    print_findings(out, report, &report->findings, MAX_FINDINGS);
+    print_findings(out, report, &report->held, MAX_HELD);
+    if (report->policy->shows_suppressed)
+        print_findings(out, report, &report->suppressed, SIZE_MAX);
+    if (report->libraries.count || report->notes.count)
+        fputc('\n', out);
+    GT_EACH(total, &report->libraries)
+        fprintf(out, "suppressed: %s in %s (%s%s)\n", gt_size_text(total->amount.bytes),
+                gt_count_text(total->amount.blocks, "block"), gt_printable(total->library),
+                total->is_pool ? "'s pool" : "");
+    GT_EACH(note, &report->notes)
+        fprintf(out, "%snote: %s%s\n", style.dim, gt_printable(*note), style.plain);
+}

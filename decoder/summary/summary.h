@@ -1,0 +1,44 @@
+/*
+ * summary: the facts of one process, as the JSON that `summary --format json` prints. The text form
+ * is made from the same JSON, so the two cannot disagree, and no model has to outlive its trace.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "decoder/replay.h"
+
+/* A moment as the user typed it. */
+struct gt_time {
+    enum { GT_NO_TIME, GT_ELAPSED, GT_TIME_OF_DAY, GT_WALL_CLOCK } form;
+    uint64_t ns;
+};
+
+bool gt_time_parse(const char *text, struct gt_time *time);
+
+/* Nanoseconds into a trace that began at wall_ns. Negative if it is before the start. */
+int64_t gt_time_elapsed_ns(const struct gt_time *time, uint64_t wall_ns);
+
+const char *gt_wall_time_text(uint64_t wall_ns);
+
+struct gt_window {
+    struct gt_time at, since;
+};
+
+/* Runs an opened replay, up to window->at. */
+json_t *gt_summary_of(struct gt_replay *replay, const struct gt_window *window);
+
+/* What several processes have in common: their GPUs and sites, and which of them is odd. */
+json_t *gt_summary_of_job(json_t *processes);
+
+void gt_summary_print(FILE *out, json_t *summary);
+void gt_summary_print_job(FILE *out, json_t *job);
+
+/* For reading it back. An absent number is 0, and an absent text empty. */
+uint64_t gt_number_in(const json_t *object, const char *key);
+const char *gt_text_in(const json_t *object, const char *key); /* made printable */
+
+void gt_add_number(json_t *object, const char *key, uint64_t more);
+
+/* The first `limit` members of an array or object, largest first by a number. Uses `items` up. */
+json_t *gt_largest_first(json_t *items, const char *key, size_t limit);

@@ -1,0 +1,107 @@
+#include <ctype.h>
+#include <time.h>
+
+#include "decoder/summary/summary.h"
+
+#define SECOND_NS 1000000000LL
+#define DAY_SECONDS 86400
+
+static bool parse_elapsed(const char *text, uint64_t *ns)
+{
+    static const struct {
+        const char *name;
+        long double ns;
+    } units[] = { { "ns", 1 },      { "us", 1e3L },    { "ms", 1e6L },
+                  { "min", 60e9L }, { "m", 60e9L },    { "s", 1e9L },
+                  { "h", 3600e9L }, { "d", 86400e9L }, { "", 1e9L } };
+    long double total = 0;
+    do {
+        char *rest;
+        if (!isdigit((unsigned char)*text) && *text != '.')
+            return false;
+        const long double number = strtold(text, &rest);
+        if (rest == text)
+            return false;
+        rest += strspn(rest, " ");
+        size_t i = 0;
+        while (strncmp(rest, units[i].name, strlen(units[i].name)))
+            i++;
+        if (!*units[i].name && *rest)
+            return false;
+        total += number * units[i].ns;
+        text = rest + strlen(units[i].name);
+        text += strspn(text, " ");
+    } while (*text);
+    *ns = total < 0x1p62L ? (uint64_t)(total + 0.5L) : 1ULL << 62;
+    return true;
+}
+
+/* Reads "14:03", "14:03:05" or "14:03:05.25". */
+static const char *parse_clock(const char *text, struct tm *fields, uint64_t *fraction_ns)
+{
+    const char *rest = strptime(text, "%H:%M", fields);
+    if (rest && *rest == ':')
+        rest = strptime(rest, ":%S", fields);
+    *fraction_ns = 0;
+    if (rest && *rest == '.') {
+        for (uint64_t scale = SECOND_NS / 10; isdigit((unsigned char)*++rest); scale /= 10)
+            *fraction_ns += scale * (uint64_t)(*rest - '0');
+    }
+    return rest;
+}
+
+bool gt_time_parse(const char *text, struct gt_time *time)
+{
+    text += strspn(text, " ");
+    if (!strchr(text, ':')) {
+        time->form = GT_ELAPSED;
+        return parse_elapsed(text, &time->ns);
+    }
+    struct tm fields = { .tm_isdst = -1 };
+    const char *const after_date = strptime(text, "%Y-%m-%d", &fields);
+    const char *rest =
+        parse_clock(after_date ? after_date + (*after_date == 'T') : text, &fields, &time->ns);
+    if (!rest)
+        return false;
+    if (!after_date) {
+        time->form = GT_TIME_OF_DAY;
+        time->ns +=
+            (uint64_t)(fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * SECOND_NS;
+        return !*rest;
+    }
+    struct tm zone = { 0 };
+    const bool has_zone = *rest;
+    if (has_zone && (!(rest = strptime(rest, " %z", &zone)) || *rest))
+        return false;
+    const time_t seconds = has_zone ? timegm(&fields) - zone.tm_gmtoff : mktime(&fields);
+    time->form = GT_WALL_CLOCK;
+    time->ns += (uint64_t)seconds * SECOND_NS;
+    return seconds >= 0 && seconds < INT64_MAX / SECOND_NS;
+}
+
+int64_t gt_time_elapsed_ns(const struct gt_time *time, uint64_t wall_ns)
+{
+    if (time->form == GT_ELAPSED)
+        return (int64_t)time->ns;
+    if (time->form == GT_WALL_CLOCK)
+        return (int64_t)(time->ns - wall_ns);
+    /* The first time that the clock showed this, counting from a minute before the start. */
+    const time_t start = (time_t)(wall_ns / SECOND_NS);
+    struct tm fields = { 0 };
+    localtime_r(&start, &fields);
+    const int64_t start_ns =
+        (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * SECOND_NS +
+        (int64_t)(wall_ns % SECOND_NS);
+    const int64_t elapsed_ns = (int64_t)time->ns - start_ns;
+    return elapsed_ns < -60 * SECOND_NS ? elapsed_ns + DAY_SECONDS * SECOND_NS : elapsed_ns;
+}
+
+const char *gt_wall_time_text(uint64_t wall_ns)
+{
+    const time_t seconds = (time_t)(wall_ns / SECOND_NS);
+    struct tm fields = { 0 };
+    char text[64] = "";
+    if (localtime_r(&seconds, &fields))
+        strftime(text, sizeof text, "%F %T %Z", &fields);
+    return gt_keep(text, sizeof text);
+}

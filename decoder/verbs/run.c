@@ -1,0 +1,111 @@
+#include <sys/wait.h>
+
+#include "decoder/base/text.h"
+#include "decoder/gate/options.h"
+#include "decoder/launch.h"
+#include "decoder/report/leak_formats.h"
+#include "trace/path.h"
+
+enum { ERROR_EXITCODE = GT_FIRST_VERB_OPTION, NO_CHILDREN, FORMAT, REPORT };
+
+struct request {
+    struct gt_launch launch;
+    int error_exitcode;
+    enum gt_leak_format format;
+    const char *report_path;
+};
+
+static struct request parse(int argc, char **argv)
+{
+    static const struct option options[] = { GT_COMMON_OPTIONS,
+                                             GT_GATE_OPTIONS,
+                                             { "error-exitcode", required_argument, NULL,
+                                               ERROR_EXITCODE },
+                                             { "no-children", no_argument, NULL, NO_CHILDREN },
+                                             { "format", required_argument, NULL, FORMAT },
+                                             { "report", required_argument, NULL, REPORT },
+                                             { 0 } };
+    struct request request = { 0 };
+    for (int option; (option = gt_next_option(argc, argv, "+", options)) >= 0;) {
+        if (option == 'o')
+            request.launch.output = optarg;
+        else if (option == ERROR_EXITCODE)
+            request.error_exitcode = (int)gt_option_number("--error-exitcode", optarg, 255);
+        else if (option == NO_CHILDREN)
+            request.launch.skips_children = true;
+        else if (option == FORMAT)
+            request.format =
+                (enum gt_leak_format)gt_option_choice("--format", optarg, GT_LEAK_FORMATS);
+        else if (option == REPORT)
+            request.report_path = optarg;
+        else
+            gt_policy_take_option(option, optarg);
+    }
+    if (optind >= argc)
+        gt_usage_error("name a command to run");
+    return request;
+}
+
+static void name_traces(const gt_texts *traces)
+{
+    if (!traces->count)
+        return;
+    char *const first = gt_checked(gt_path_quoted(gt_short_path(traces->items[0])));
+    if (traces->count == 1)
+        gt_warn("for the peak and who held it, run: gputrace summary %s", first);
+    else
+        gt_warn("wrote %s and %s", first, gt_count_text(traces->count - 1, "more trace"));
+    free(first);
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = parse(argc, argv);
+    /* Opened first, so that a long run does not end at a mistyped path. */
+    FILE *const out = request.report_path ? gt_output_open(request.report_path) : stderr;
+    gt_launch_prepare(&request.launch);
+    const int status = gt_launch_supervise(&request.launch, argv + optind);
+    if (WIFSIGNALED(status))
+        gt_warn("%s was killed by signal %d (%s)", argv[optind], WTERMSIG(status),
+                strsignal(WTERMSIG(status)));
+
+    bool some_failed;
+    gt_texts traces = gt_launch_finish(&request.launch, &some_failed);
+    const bool never_started =
+        !traces.count && WIFEXITED(status) && (WEXITSTATUS(status) | 1) == 127;
+    struct gt_report report = { .verdict = GT_INCONCLUSIVE };
+    const bool is_read = !never_started && gt_report_build(&report, gt_policy(), &traces);
+    if (is_read) {
+        if (some_failed)
+            gt_report_add_doubt(&report, "a process used CUDA but left no trace");
+        if (out != stderr && !gt_policy()->generates_rules)
+            gt_report_print_text(stderr, &report);
+        gt_report_print(out, &report, request.format);
+        if (out != stderr || (request.format == GT_AS_TEXT && !gt_policy()->generates_rules))
+            name_traces(&traces);
+    }
+    const bool is_clean = is_read && report.verdict == GT_CLEAN;
+    gt_report_release(&report);
+    free(traces.items);
+    if (out != stderr)
+        gt_output_finish(out);
+    if (!status && !is_clean)
+        return request.error_exitcode;
+    gt_exit_like(status);
+}
+
+const struct gt_verb gt_verb_run = {
+    .name = "run",
+    .summary = "trace a command and its children, then report their leaks",
+    .help =
+        "Example: gputrace run --error-exitcode 1 -- ./app input.dat\n\n"
+        "Usage: gputrace run [options] -- COMMAND...\n\n"
+        "Traces the command, prints the leak report on stderr, and exits as the command did.\n\n"
+        "  -o, --output PATH         where traces go (default " GT_DEFAULT_OUTPUT "): %n is the\n"
+        "                            program, %h the host, %p the pid, %q{VAR} a variable\n"
+        "      --error-exitcode N    exit with N if the command succeeded but is not clean\n"
+        "      --no-children         trace the first process only\n"
+        "      --report FILE         also write the report there\n"
+        "      --format NAME         of that report: " GT_LEAK_FORMATS "\n" GT_GATE_HELP,
+    .run = run,
+};

@@ -1,0 +1,44 @@
+/* verbs: the command's verbs, and what their argument handling shares. */
+#pragma once
+
+#include <getopt.h>
+
+#include "decoder/base/base.h"
+
+struct gt_verb {
+    const char *name, *summary;
+    const char *help; /* starts with an example */
+    int (*run)(int argc, char **argv);
+};
+
+extern const struct gt_verb gt_verb_run, gt_verb_leaks, gt_verb_csv, gt_verb_summary,
+    gt_verb_kernels;
+
+/* The verb being run. */
+extern const struct gt_verb *gt_verb;
+
+/* One line that points to the verb's help, then exit 2. */
+_Noreturn void gt_usage_error(const char *format, ...) GT_PRINTF(1);
+
+#define GT_COMMON_OPTIONS \
+    { "help", no_argument, NULL, 'h' }, \
+    { \
+        "output", required_argument, NULL, 'o' \
+    }
+
+/* getopt_long, but it handles --help and mistakes. A leading + in `letters` stops at a command. */
+int gt_next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* The position of `value` among the comma-separated `choices`. */
+int gt_option_choice(const char *option, const char *value, const char *choices);
+uint64_t gt_option_number(const char *option, const char *value, uint64_t max);
+uint64_t gt_option_size(const char *option, const char *value);
+
+/* The traces that the remaining arguments name. */
+gt_texts gt_trace_arguments(int argc, char **argv);
+
+/* stdout for NULL and "-". Refuses to overwrite a trace. */
+FILE *gt_output_open(const char *path);
+
+/* Ends the command if anything could not be written. */
+void gt_output_finish(FILE *out);
