@@ -23,7 +23,7 @@ DECODER_LIBS := -ldw -lelf -ljansson -lzstd -l:libstdc++.so.6 -lm -pthread
 
 .PHONY: all check-build-needs clean
 .DELETE_ON_ERROR:
-all: $(B)/libgputrace.so $(B)/gputrace
+all: $(B)/libgputrace.so $(B)/gputrace $(B)/cmake/gputrace/gputraceConfig.cmake
 
 check-build-needs:
 	@CC='$(CC)' CPPFLAGS='$(GT_CPPFLAGS)' scripts/check-build-needs
@@ -46,6 +46,9 @@ $(B)/libgputrace.so: $(preload_objects) $(B)/libtrace.a preload/exports.map
 
 $(B)/gputrace: $(decoder_objects) $(B)/libtrace.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DECODER_LIBS)
+
+$(B)/cmake/gputrace/%: packaging/cmake/%
+	install -D -m 644 $< $@
 
 clean:
 	rm -rf $(B)

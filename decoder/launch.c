@@ -28,12 +28,16 @@ static const char *find_library(void)
     return path;
 }
 
+const char *gt_temporary_template(void)
+{
+    const char *const folder = getenv("TMPDIR");
+    return gt_keepf("%s/gputrace-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
+}
+
 void gt_launch_prepare(struct gt_launch *launch)
 {
     launch->library = find_library();
-    const char *const temporary = getenv("TMPDIR");
-    char *const list = gt_checked(strdup(
-        gt_keepf("%s/gputrace-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp")));
+    char *const list = gt_checked(strdup(gt_temporary_template()));
     const int fd = mkstemp(list);
     if (fd < 0)
         gt_die("cannot create %s: %s; set TMPDIR to a writable folder", list, strerror(errno));
@@ -117,12 +121,12 @@ static const char *locate(const char *path, uint64_t id, struct gt_table *taken)
     return NULL;
 }
 
-gt_texts gt_launch_finish(struct gt_launch *launch, bool *some_failed)
+gt_texts gt_launch_finish(struct gt_launch *launch)
 {
     gt_texts traces = { 0 };
     struct gt_table taken = { 0 };
     FILE *const list = fopen(launch->list_path, "re");
-    *some_failed = !list;
+    launch->lacks_a_trace = !list;
     char *entry = NULL, *path;
     size_t capacity = 0;
     while (list && getdelim(&entry, &capacity, '\0', list) > 0) {
@@ -130,7 +134,7 @@ gt_texts gt_launch_finish(struct gt_launch *launch, bool *some_failed)
         const char *const trace = *path == ' ' ? locate(path + 1, id, &taken) : NULL;
         if (trace)
             GT_PUSH(&traces, trace);
-        *some_failed |= !trace;
+        launch->lacks_a_trace |= !trace;
     }
     free(entry);
     gt_table_clear(&taken, NULL);
@@ -138,6 +142,13 @@ gt_texts gt_launch_finish(struct gt_launch *launch, bool *some_failed)
         fclose(list);
     unlink(launch->list_path);
     return traces;
+}
+
+void gt_launch_judge(const struct gt_launch *launch, const gt_texts *traces,
+                     const struct gt_policy *policy, struct gt_report *report)
+{
+    if (!gt_report_build(report, policy, traces) || launch->lacks_a_trace)
+        gt_report_add_doubt(report, "a process used CUDA but left no readable trace");
 }
 
 int gt_launch_supervise(const struct gt_launch *launch, char **argv)

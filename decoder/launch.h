@@ -4,11 +4,12 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "decoder/base/base.h"
+#include "decoder/gate/report.h"
 
 struct gt_launch {
     const char *output; /* for GPUTRACE_OUTPUT, or NULL */
     bool skips_children;
+    bool lacks_a_trace;                       /* set by finish: a process used CUDA and left none */
     const char *library, *run_id, *list_path; /* set by prepare; without it, nothing is traced */
 };
 
@@ -18,8 +19,15 @@ void gt_launch_prepare(struct gt_launch *launch);
 /* In the child. Exits with 126 or 127, as a shell does, if the command cannot be run. */
 _Noreturn void gt_launch_exec(const struct gt_launch *launch, char **argv);
 
-/* Once it has ended. Sets *some_failed if a process could not create its trace. */
-gt_texts gt_launch_finish(struct gt_launch *launch, bool *some_failed);
+/* Once it has ended. The caller frees the list. */
+gt_texts gt_launch_finish(struct gt_launch *launch);
+
+/* A trace that is missing or unreadable makes the report inconclusive. */
+void gt_launch_judge(const struct gt_launch *launch, const gt_texts *traces,
+                     const struct gt_policy *policy, struct gt_report *report);
+
+/* For mkstemp and mkdtemp. */
+const char *gt_temporary_template(void);
 
 /* Runs the command to its end, passing signals on and reaping orphans. Returns its wait status. */
 int gt_launch_supervise(const struct gt_launch *launch, char **argv);

@@ -2,8 +2,10 @@
 
 #include "decoder/verbs/verbs.h"
 
-static const struct gt_verb *const verbs[] = { &gt_verb_run, &gt_verb_leaks, &gt_verb_summary,
-                                               &gt_verb_kernels, &gt_verb_csv };
+static const struct gt_verb *const verbs[] = { &gt_verb_run,     &gt_verb_leaks,
+                                               &gt_verb_summary, &gt_verb_kernels,
+                                               &gt_verb_csv,     &gt_verb_diff,
+                                               &gt_verb_test,    &gt_verb_sanitizer };
 
 static void print_help(FILE *out)
 {
@@ -11,7 +13,7 @@ static void print_help(FILE *out)
           "Traces a CUDA program's GPU memory and kernels, and reports on the trace.\n\n",
           out);
     for (size_t i = 0; i < GT_COUNT_OF(verbs); i++)
-        fprintf(out, "  %-9s%s\n", verbs[i]->name, verbs[i]->summary);
+        fprintf(out, "  %-11s%s\n", verbs[i]->name, verbs[i]->summary);
     fputs("\n'gputrace VERB --help' describes a verb.\n", out);
 }
 
@@ -26,6 +28,11 @@ int main(int argc, char **argv)
     if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
         print_help(stdout);
         return GT_EXIT_CLEAN;
+    }
+    if (!strncmp(argv[1], "--log-file", strlen("--log-file")) ||
+        !strncmp(argv[1], "--tool", strlen("--tool"))) {
+        gt_verb = &gt_verb_sanitizer;
+        return gt_verb->run(argc, argv);
     }
     for (size_t i = 0; i < GT_COUNT_OF(verbs); i++) {
         if (!strcmp(argv[1], verbs[i]->name)) {

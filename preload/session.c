@@ -28,7 +28,7 @@ atomic_uint gt_session_milestones;
 static struct {
     pthread_mutex_t lock; /* whoever holds it makes no call into the loader */
     atomic_bool has_started, has_attached, is_exiting, has_exited;
-    bool is_set_up, is_quiet;
+    bool is_set_up, is_forked, is_quiet;
     bool cuda_was_inherited; /* a forked child of a process that had initialised CUDA */
     _Atomic pid_t pid;       /* once the trace is open */
     pid_t own_pid;           /* from the start; a vfork child sees its parent's */
@@ -47,6 +47,7 @@ static void put_process(uint64_t wall_ns, uint64_t rank_plus_1)
         rank_plus_1,
         gt_intern_string(system.nodename),
         gt_intern_string(program_invocation_short_name),
+        self.is_forked,
     };
     char *const command = malloc(GT_MAX_TEXT_BYTES);
     const int fd = open("/proc/thread-self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -107,7 +108,7 @@ static void open_trace(void)
     } else {
         put_process(wall_ns, settings.rank_plus_1);
         self.is_quiet = settings.is_quiet;
-        self.pid = getpid();
+        self.pid = self.own_pid = getpid();
         put_earlier_phase();
     }
     /* Also on failure, so that the run is not judged on its other processes alone. */
@@ -167,6 +168,7 @@ static void in_child(void)
     gt_loaded_after_fork(true);
     gt_forward_reset();
     pthread_mutex_init(&self.lock, NULL);
+    self.is_forked = true;
     self.cuda_was_inherited |= self.has_attached;
     self.has_started = gt_session_is_under_way = false;
     self.pid = 0;

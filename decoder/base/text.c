@@ -144,3 +144,22 @@ struct gt_style gt_style_for(FILE *out)
     return (struct gt_style){ "\033[1m",    "\033[2m",    "\033[1;31m",
                               "\033[1;32m", "\033[1;33m", "\033[0m" };
 }
+
+void gt_print_lines(FILE *out, const char *text)
+{
+    for (size_t length; *text; text += length + (text[length] == '\n')) {
+        length = strcspn(text, "\n");
+        fprintf(out, "%s\n", gt_printable(gt_keep(text, length)));
+    }
+}
+
+FILE *gt_capture_begin(struct gt_capture *capture)
+{
+    return capture->stream = gt_checked(open_memstream(&capture->text, &capture->length));
+}
+
+const char *gt_capture_end(struct gt_capture *capture)
+{
+    fclose(capture->stream);
+    return keep_and_free(capture->text);
+}

@@ -35,3 +35,15 @@ struct gt_style {
     const char *bold, *dim, *red, *green, *yellow, *plain;
 };
 struct gt_style gt_style_for(FILE *out);
+
+/* Another program's output, line by line, with its control characters escaped. */
+void gt_print_lines(FILE *out, const char *text);
+
+/* What is printed to the stream between these two, as kept text. */
+struct gt_capture {
+    FILE *stream;
+    char *text;
+    size_t length;
+};
+FILE *gt_capture_begin(struct gt_capture *capture);
+const char *gt_capture_end(struct gt_capture *capture);

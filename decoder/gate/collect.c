@@ -42,6 +42,7 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
 }
 
 struct holders {
+    uint64_t address; /* of one of them */
     unsigned held_by;
     bool is_repeated;
 };
@@ -54,6 +55,7 @@ static struct gt_table find_holders(const struct gt_model *model)
     for (size_t cursor = 0; (block = gt_model_next_live(model, &cursor));) {
         struct holders *const holders =
             gt_table_ensure(&by_group, (uintptr_t)block->group, sizeof *holders);
+        holders->address = block->address;
         if (block->space == GT_VMM)
             holders->held_by |=
                 (block->references ? GT_BY_HANDLE : 0) | (block->mappings ? GT_BY_MAPPING : 0);
@@ -179,14 +181,18 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay)
     const struct gt_reader_status *const status = gt_reader_status(replay->reader);
     const struct gt_process *const process = &model->process;
     const char *const label = gt_replay_label(replay);
-    GT_PUSH(&report->processes, (struct gt_reported_process){
-                                    .label = label,
-                                    .path = replay->path,
-                                    .host = gt_keep(process->host ? process->host : "", SIZE_MAX),
-                                    .rank = process->rank,
-                                    .pid = process->pid,
-                                    .peak_bytes = model->peak_bytes,
-                                });
+    GT_PUSH(&report->processes,
+            (struct gt_reported_process){
+                .label = label,
+                .path = replay->path,
+                .host = gt_keep(process->host ? process->host : "", SIZE_MAX),
+                .program = gt_keep(process->program ? process->program : "", SIZE_MAX),
+                .parent_pid = process->parent_pid,
+                .duration_ns = model->time_ns,
+                .rank = process->rank,
+                .pid = process->pid,
+                .peak_bytes = model->peak_bytes,
+            });
     report->used_cuda |= model->allocations || model->launches;
     report->peak_bytes = GT_MAX(report->peak_bytes, model->peak_bytes);
     report->lost_events += status->lost_events;
@@ -203,6 +209,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay)
         const struct gt_finding part = { .kind = group->kind,
                                          .device = group->device,
                                          .is_certain = is_certain,
+                                         .address = holders ? holders->address : 0,
                                          .is_repeated = holders && holders->is_repeated,
                                          .held_by = holders ? holders->held_by : 0 };
         collect_group(report, model, group, part, gt_replay_ending(replay) == GT_END_EXIT);

@@ -153,13 +153,25 @@ static void note_symbol_problems(struct gt_report *report, const gt_findings *fi
 bool gt_report_build(struct gt_report *report, const struct gt_policy *policy,
                      const gt_texts *traces)
 {
+    return gt_report_build_with(report, policy, traces, NULL, NULL);
+}
+
+bool gt_report_build_with(struct gt_report *report, const struct gt_policy *policy,
+                          const gt_texts *traces,
+                          void (*visit)(void *context, struct gt_model *model), void *context)
+{
     *report = (struct gt_report){ .policy = policy, .trace_count = traces->count };
+    bool is_all_read = true;
     GT_EACH(path, traces) {
         struct gt_replay replay;
-        if (!gt_replay_open(&replay, *path))
-            return false;
+        if (!gt_replay_open(&replay, *path)) {
+            is_all_read = false;
+            continue;
+        }
         gt_replay_run(&replay, GT_READ_ALL);
         gt_report_collect(report, &replay);
+        if (visit)
+            visit(context, replay.model);
         gt_replay_close(&replay);
     }
     report->is_complete = !report->doubts.count;
@@ -179,7 +191,7 @@ bool gt_report_build(struct gt_report *report, const struct gt_policy *policy,
     note_symbol_problems(report, &report->findings);
     note_symbol_problems(report, &report->held);
     decide_verdict(report);
-    return true;
+    return is_all_read;
 }
 
 static void release_finding(void *value)

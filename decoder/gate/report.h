@@ -45,13 +45,13 @@ struct gt_finding {
     const char *excuse; /* why it does not fail, where that needs saying */
     const struct gt_rule *suppressor;
 
+    uint64_t address; /* of one of its blocks */
     bool was_swept;
     bool is_repeated; /* one thread left more than one such block on one device */
     unsigned held_by;
 
     /* A bad free. */
     uint32_t result;
-    uint64_t address;
     enum gt_block_state earlier_state;
     const struct gt_stack *allocated_at, *freed_at;
 
@@ -66,9 +66,9 @@ struct gt_finding {
 typedef GT_LIST(struct gt_finding *) gt_findings;
 
 struct gt_reported_process {
-    const char *label, *path, *host;
+    const char *label, *path, *host, *program;
     int64_t rank;
-    uint64_t pid, peak_bytes, leaked_bytes;
+    uint64_t pid, parent_pid, duration_ns, peak_bytes, leaked_bytes;
 };
 
 struct gt_library_total {
@@ -102,6 +102,11 @@ struct gt_report {
 /* Reads and judges the traces. Returns false, having said why, if one is unreadable. */
 bool gt_report_build(struct gt_report *report, const struct gt_policy *policy,
                      const gt_texts *traces);
+
+/* The same, showing each trace's model to `visit` before it is dropped. */
+bool gt_report_build_with(struct gt_report *report, const struct gt_policy *policy,
+                          const gt_texts *traces,
+                          void (*visit)(void *context, struct gt_model *model), void *context);
 
 /* For what only the caller knows. Updates the verdict. */
 void gt_report_add_doubt(struct gt_report *report, const char *doubt);

@@ -228,13 +228,9 @@ void gt_rules_print(FILE *out, const struct gt_report *report)
             gt_warn("a finding with no stack cannot be suppressed on its own, and is left out");
             continue;
         }
-        char *text;
-        size_t length;
-        FILE *const entry = gt_checked(open_memstream(&text, &length));
-        print_entry(entry, *finding);
-        fclose(entry);
-        gt_texts_add_once(&entries, gt_keep(text, length));
-        free(text);
+        struct gt_capture entry;
+        print_entry(gt_capture_begin(&entry), *finding);
+        gt_texts_add_once(&entries, gt_capture_end(&entry));
     }
     GT_EACH(entry, &entries)
         fputs(*entry, out);

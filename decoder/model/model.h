@@ -111,7 +111,8 @@ struct gt_failure {
 
 struct gt_process {
     uint64_t pid, parent_pid, wall_ns;
-    int64_t rank; /* negative if it has none */
+    int64_t rank;   /* negative if it has none */
+    bool is_forked; /* from a process under the library, with no exec since */
     char *host, *program;
     GT_LIST(char *) command;
     enum gt_phase phase;

@@ -16,6 +16,7 @@ static void on_process(struct gt_model *model, const struct gt_record *record)
         return;
     process->pid = record->field[GT_PROCESS_PID];
     process->parent_pid = record->field[GT_PROCESS_PARENT];
+    process->is_forked = record->field[GT_PROCESS_FORKED];
     process->wall_ns = record->field[GT_PROCESS_WALL_NS];
     process->rank = (int64_t)(uint32_t)record->field[GT_PROCESS_RANK_PLUS_1] - 1;
     replace(&process->host, gt_catalog_text(&model->catalog, record->field[GT_PROCESS_HOST]));

@@ -2,6 +2,7 @@
 #include "decoder/model/internal.h"
 
 #define SMALLEST_JUMP_BYTES (4U << 20)
+#define LONGEST_CALL_NS 2000000000U /* for which a later cause is believed */
 
 static uint64_t minus(uint64_t a, uint64_t b)
 {
@@ -17,33 +18,46 @@ void gt_on_pool_sample(struct gt_model *model, const struct gt_record *record)
             minus(record->field[GT_POOL_RESERVED_BYTES], record->field[GT_POOL_USED_BYTES]);
 }
 
+static bool has_cause(const struct gt_jump *jump)
+{
+    const struct gt_suspects *const suspects = &jump->suspects;
+    return suspects->contexts || suspects->modules || suspects->graphs || suspects->first_launches;
+}
+
 /*
  * A call that is under way during a sample is in the driver's figure or in the trace, but not yet
  * in both, which looks like a jump until it returns. Then the trace catches up with an allocation,
- * or the driver with a free.
+ * or the driver with a free; a new context or module turns out to have been the cause.
  */
-static void take_back_passing_jump(struct gt_device *device, const struct gt_usage *usage)
+static void revise_latest_jump(struct gt_device *device, const struct gt_usage *usage)
 {
-    struct gt_jump *latest = device->jumps;
+    struct gt_jump *jump = device->jumps;
     for (size_t i = 1; i < GT_MAX_JUMPS; i++) {
-        if (device->jumps[i].time_ns > latest->time_ns)
-            latest = &device->jumps[i];
+        if (device->jumps[i].time_ns > jump->time_ns)
+            jump = &device->jumps[i];
     }
-    const struct gt_suspects *const suspects = &latest->suspects;
-    const bool has_cause =
-        suspects->contexts || suspects->modules || suspects->graphs || suspects->first_launches;
+    const struct gt_usage *const last = &device->last_usage;
     const uint64_t fall = minus(device->settled_unattributed_bytes, usage->unattributed_bytes);
-    const uint64_t rest = minus(latest->bytes, fall);
-    const bool trace_caught_up =
-        minus(usage->traced_bytes, device->last_usage.traced_bytes) >= fall;
-    const bool is_undone = rest + minus(fall, latest->bytes) < SMALLEST_JUMP_BYTES;
-    if (trace_caught_up || (is_undone && !has_cause))
-        latest->bytes = rest < SMALLEST_JUMP_BYTES ? 0 : rest;
+    const uint64_t rest = minus(jump->bytes, fall);
+    const bool was_allocation = minus(usage->traced_bytes, last->traced_bytes) >= fall;
+    const bool was_free = !has_cause(jump) && last->traced_bytes + fall <= device->peak_bytes &&
+                          rest + minus(fall, jump->bytes) < SMALLEST_JUMP_BYTES;
+    if (was_allocation || was_free) {
+        struct gt_usage *const highest = &device->highest_usage;
+        const uint64_t mistaken = GT_MIN(jump->bytes - rest, highest->unattributed_bytes);
+        if (highest->time_ns >= jump->time_ns) {
+            highest->unattributed_bytes -= mistaken;
+            highest->traced_bytes += mistaken;
+        }
+        jump->bytes = rest < SMALLEST_JUMP_BYTES ? 0 : rest;
+    }
+    if (!has_cause(jump) && minus(usage->time_ns, jump->time_ns) < LONGEST_CALL_NS)
+        jump->suspects = device->suspects;
 }
 
 static void note_jump(struct gt_device *device, const struct gt_usage *usage)
 {
-    take_back_passing_jump(device, usage);
+    revise_latest_jump(device, usage);
     const uint64_t bytes = minus(usage->unattributed_bytes, device->settled_unattributed_bytes);
     struct gt_jump *smallest = device->jumps;
     for (size_t i = 1; i < GT_MAX_JUMPS; i++) {

@@ -3,13 +3,26 @@
 
 #include "decoder/gate/report.h"
 
-#define GT_LEAK_FORMATS "text, json"
-enum gt_leak_format { GT_AS_TEXT, GT_AS_JSON };
+#define GT_LEAK_FORMATS "text, json, junit, valgrind, github, markdown, sanitizer"
+enum gt_leak_format {
+    GT_AS_TEXT,
+    GT_AS_JSON,
+    GT_AS_JUNIT,
+    GT_AS_VALGRIND,
+    GT_AS_GITHUB,
+    GT_AS_MARKDOWN,
+    GT_AS_SANITIZER
+};
 
 /* Prints suppressions in its place if the policy says so. Warnings go to stderr. */
 void gt_report_print(FILE *out, const struct gt_report *report, enum gt_leak_format format);
 
 void gt_report_print_text(FILE *out, const struct gt_report *report);
+void gt_report_print_junit(FILE *out, const struct gt_report *report);
+void gt_report_print_valgrind(FILE *out, const struct gt_report *report);
+void gt_report_print_github(FILE *out, const struct gt_report *report);
+void gt_report_print_markdown(FILE *out, const struct gt_report *report);
+void gt_report_print_sanitizer(FILE *out, const struct gt_report *report);
 json_t *gt_report_json(const struct gt_report *report);
 
 /* leak_words.c: the sentences that the formats share. */
@@ -22,3 +35,4 @@ const char *gt_result_name(uint32_t result);
 
 /* The headline, the processes and the stacks, as the text report has them. */
 void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt_finding *finding);
+const char *gt_finding_text(const struct gt_report *report, const struct gt_finding *finding);

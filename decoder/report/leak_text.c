@@ -34,6 +34,13 @@ void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt
     }
 }
 
+const char *gt_finding_text(const struct gt_report *report, const struct gt_finding *finding)
+{
+    struct gt_capture capture;
+    gt_finding_print(gt_capture_begin(&capture), report, finding);
+    return gt_capture_end(&capture);
+}
+
 static void print_findings(FILE *out, const struct gt_report *report, const gt_findings *findings,
                            size_t limit)
 {

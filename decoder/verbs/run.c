@@ -69,22 +69,20 @@ static int run(int argc, char **argv)
         gt_warn("%s was killed by signal %d (%s)", argv[optind], WTERMSIG(status),
                 strsignal(WTERMSIG(status)));
 
-    bool some_failed;
-    gt_texts traces = gt_launch_finish(&request.launch, &some_failed);
+    gt_texts traces = gt_launch_finish(&request.launch);
+    struct gt_report report;
+    gt_launch_judge(&request.launch, &traces, gt_policy(), &report);
+    /* A shell's statuses for a command that could not be run, which has said so already. */
     const bool never_started =
         !traces.count && WIFEXITED(status) && (WEXITSTATUS(status) | 1) == 127;
-    struct gt_report report = { .verdict = GT_INCONCLUSIVE };
-    const bool is_read = !never_started && gt_report_build(&report, gt_policy(), &traces);
-    if (is_read) {
-        if (some_failed)
-            gt_report_add_doubt(&report, "a process used CUDA but left no trace");
+    if (!never_started) {
         if (out != stderr && !gt_policy()->generates_rules)
             gt_report_print_text(stderr, &report);
         gt_report_print(out, &report, request.format);
         if (out != stderr || (request.format == GT_AS_TEXT && !gt_policy()->generates_rules))
             name_traces(&traces);
     }
-    const bool is_clean = is_read && report.verdict == GT_CLEAN;
+    const bool is_clean = report.verdict == GT_CLEAN;
     gt_report_release(&report);
     free(traces.items);
     if (out != stderr)
@@ -106,6 +104,6 @@ const struct gt_verb gt_verb_run = {
         "      --error-exitcode N    exit with N if the command succeeded but is not clean\n"
         "      --no-children         trace the first process only\n"
         "      --report FILE         also write the report there\n"
-        "      --format NAME         of that report: " GT_LEAK_FORMATS "\n" GT_GATE_HELP,
+        "      --format NAME         of the report, as in leaks\n" GT_GATE_HELP,
     .run = run,
 };

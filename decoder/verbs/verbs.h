@@ -12,7 +12,7 @@ struct gt_verb {
 };
 
 extern const struct gt_verb gt_verb_run, gt_verb_leaks, gt_verb_csv, gt_verb_summary,
-    gt_verb_kernels;
+    gt_verb_kernels, gt_verb_diff, gt_verb_test, gt_verb_sanitizer;
 
 /* The verb being run. */
 extern const struct gt_verb *gt_verb;

@@ -1,0 +1,126 @@
+#include "decoder/diff/profile.h"
+
+#include "decoder/base/text.h"
+#include "decoder/gate/rules.h"
+
+struct reading {
+    struct gt_comparison *comparison;
+    enum gt_side side;
+};
+
+static const char *replaced(const char *text, const char *from, const char *to)
+{
+    const char *done = "";
+    for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
+        done = gt_keepf("%s%.*s%s", done, (int)(found - text), text, to);
+    return gt_keepf("%s%s", done, text);
+}
+
+/* Applied to both runs, so that a name which already has the new word in both still matches. */
+static const char *renamed(const struct gt_naming *naming, const char *name)
+{
+    GT_EACH(rename, &naming->renames) {
+        if (strstr(rename->to, rename->from))
+            name = replaced(name, rename->to, rename->from);
+        else
+            name = replaced(name, rename->from, rename->to);
+    }
+    return name;
+}
+
+static bool is_ignored(const struct gt_naming *naming, const struct gt_frame *frame)
+{
+    GT_EACH(pattern, &naming->ignored) {
+        if (gt_wildcard_matches(*pattern, frame->function) ||
+            gt_wildcard_matches(*pattern, frame->file) ||
+            gt_wildcard_matches(*pattern, frame->module))
+            return true;
+    }
+    return false;
+}
+
+static struct gt_entry *entry_for(struct gt_comparison *comparison, uint64_t key)
+{
+    struct gt_entry *const entry = gt_table_ensure(&comparison->by_key, key, sizeof *entry);
+    if (!entry->name)
+        GT_PUSH(&comparison->entries, entry);
+    return entry;
+}
+
+/* Function names alone: addresses, lines, folders and even the program's name differ for no reason.
+ */
+static struct gt_entry *site_entry(struct gt_comparison *comparison, const struct gt_stack *stack,
+                                   enum gt_kind kind)
+{
+    uint64_t key = kind;
+    GT_EACH(frame, &stack->frames) {
+        if (frame->owner == GT_OWNER_USER && frame->function &&
+            !is_ignored(&comparison->naming, frame))
+            key = gt_mix(key, gt_hash_text(renamed(&comparison->naming, frame->function)));
+    }
+    struct gt_entry *const entry = entry_for(comparison, key);
+    entry->name = *stack->site ? stack->site : "(no stack)";
+    comparison->has_nameless_sites |=
+        !stack->frames.count || !stack->frames.items[stack->user].function;
+    entry->stack = stack;
+    entry->kind = kind;
+    return entry;
+}
+
+static void add_model(void *context, struct gt_model *model)
+{
+    const struct reading *const reading = context;
+    struct gt_comparison *const comparison = reading->comparison;
+    GT_EACH(each, &model->groups) {
+        const struct gt_group *const group = *each;
+        if (!gt_kind_is_memory(group->kind))
+            continue;
+        const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, group->stack);
+        uint64_t *const value = site_entry(comparison, stack, group->kind)->value[reading->side];
+        value[GT_ALLOCATIONS] += group->total.blocks;
+        value[GT_PEAK_BYTES] +=
+            group->is_on_device ? gt_group_at(model, group, GT_AT_PEAK).bytes : 0;
+        GT_EACH(problem, &stack->problems)
+            gt_texts_add_once(&comparison->reports[reading->side].warnings, *problem);
+    }
+    const struct gt_string *kernel;
+    for (size_t cursor = 0; (kernel = gt_table_next(&model->catalog.strings, &cursor));) {
+        if (!kernel->runs && !kernel->launches)
+            continue;
+        const char *const name = gt_demangled(kernel->text);
+        struct gt_entry *const entry =
+            entry_for(comparison, gt_hash_text(renamed(&comparison->naming, name)));
+        entry->name = name;
+        entry->value[reading->side][GT_KERNEL_NS] += kernel->gpu_ns;
+        entry->value[reading->side][GT_KERNEL_RUNS] += GT_MAX(kernel->runs, kernel->launches);
+    }
+}
+
+bool gt_comparison_read(struct gt_comparison *comparison, enum gt_side side,
+                        const struct gt_policy *policy, char *path)
+{
+    gt_texts traces = gt_find_traces(&path, 1);
+    struct gt_report *const report = &comparison->reports[side];
+    const bool is_read = gt_report_build_with(report, policy, &traces, add_model,
+                                              &(struct reading){ comparison, side });
+    free(traces.items);
+    for (size_t i = 0; is_read && i < report->findings.count; i++) {
+        const struct gt_finding *const finding = report->findings.items[i];
+        if (finding->type != GT_LEAK)
+            continue;
+        struct gt_entry *const entry = site_entry(comparison, finding->stack, finding->kind);
+        entry->value[side][GT_LEAKED_BYTES] += finding->amount.bytes;
+        entry->is_certain |= side == GT_NEW_RUN && finding->is_certain;
+    }
+    return is_read;
+}
+
+void gt_comparison_release(struct gt_comparison *comparison)
+{
+    gt_table_clear(&comparison->by_key, free);
+    free(comparison->entries.items);
+    free(comparison->naming.renames.items);
+    free(comparison->naming.ignored.items);
+    for (enum gt_side side = 0; side < GT_SIDES; side++)
+        gt_report_release(&comparison->reports[side]);
+}
