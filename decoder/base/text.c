@@ -14,7 +14,8 @@ static const char *keep_and_free(char *text)
     return kept;
 }
 
-static const char *cleaned(const char *text, bool escapes_controls)
+/* With NULL, all control characters are spared. */
+static const char *cleaned(const char *text, const char *spared_controls)
 {
     size_t left = strlen(text);
     char *const clean = gt_checked(malloc(4 * left + 1)), *out = clean;
@@ -24,7 +25,8 @@ static const char *cleaned(const char *text, bool escapes_controls)
         if (length > left || c > 0x10ffff || c == 0xfffe || c == 0xffff) {
             out = stpcpy(out, "\xef\xbf\xbd");
             length = length > left ? 1 : length;
-        } else if (escapes_controls && (c < 0x20 || (c >= 0x7f && c < 0xa0))) {
+        } else if (spared_controls && (c < 0x20 || (c >= 0x7f && c < 0xa0)) &&
+                   !strchr(spared_controls, c)) {
             out += sprintf(out, "\\x%02x", (unsigned char)c);
         } else {
             out = mempcpy(out, text, length);
@@ -38,17 +40,17 @@ static const char *cleaned(const char *text, bool escapes_controls)
 
 const char *gt_utf8(const char *text)
 {
-    return cleaned(text, false);
+    return cleaned(text, NULL);
 }
 
 const char *gt_printable(const char *text)
 {
-    return cleaned(text, true);
+    return cleaned(text, "");
 }
 
 const char *gt_csv_field(const char *text, bool always_quote)
 {
-    text = gt_utf8(text);
+    text = cleaned(text, "\t\r\n");
     const char first = text[strspn(text, " ")];
     const bool is_formula = first && strchr("=+-@\t\r\n", first);
     if (!always_quote && !is_formula && !strpbrk(text, ",\"\r\n"))
@@ -149,7 +151,7 @@ void gt_print_lines(FILE *out, const char *text)
 {
     for (size_t length; *text; text += length + (text[length] == '\n')) {
         length = strcspn(text, "\n");
-        fprintf(out, "%s\n", gt_printable(gt_keep(text, length)));
+        fprintf(out, "%s\n", cleaned(gt_keep(text, length), "\t"));
     }
 }
 

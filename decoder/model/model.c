@@ -1,3 +1,5 @@
+#include <search.h>
+
 #include "decoder/model/internal.h"
 
 struct gt_model *gt_model_create(void)
@@ -13,7 +15,7 @@ void gt_model_destroy(struct gt_model *model)
     gt_catalog_release(&model->catalog);
     gt_process_release(&model->process);
     gt_table_clear(&model->bad_frees, free);
-    gt_table_clear(&model->mappings, free);
+    tdestroy(model->mappings, free);
     gt_table_clear(&model->pools, free);
     gt_table_clear(&model->nodes, free);
     for (size_t i = 0; i < GT_MAX_DEVICES; i++) {

@@ -149,7 +149,8 @@ struct gt_model {
     struct gt_table bad_frees;
 
     /* Private to the model. */
-    struct gt_table group_index, spaces[GT_KIND_COUNT], mappings, pools, nodes;
+    struct gt_table group_index, spaces[GT_KIND_COUNT], pools, nodes;
+    void *mappings; /* a tree, by address */
     GT_LIST(struct gt_block *) slabs, spare_blocks;
     uint64_t ended_count, forgotten_up_to;
 };

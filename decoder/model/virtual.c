@@ -1,4 +1,6 @@
 /* Virtual memory: a block lives until its handle's references and all its mappings are gone. */
+#include <search.h>
+
 #include "decoder/model/internal.h"
 
 struct mapping {
@@ -20,33 +22,35 @@ static void let_go(struct gt_model *model, struct gt_block *block, uint32_t stac
         gt_block_end(model, block, GT_FREED, stack);
 }
 
-static void remove_mapping(struct gt_model *model, struct mapping *mapping, uint32_t stack)
+/* Mappings never overlap each other, so to the tree a range equals any mapping that it touches. */
+static int by_range(const void *left, const void *right)
 {
-    gt_table_remove(&model->mappings, mapping->address);
-    let_go(model, mapping->block, stack);
-    free(mapping);
+    const struct mapping *const a = left, *const b = right;
+    if (a->address < b->address)
+        return b->address - a->address < a->bytes ? 0 : -1;
+    return a->address == b->address || a->address - b->address < b->bytes ? 0 : 1;
 }
 
-/* The lowest mapping that overlaps the range. It nearly always starts there. */
-static struct mapping *first_in(const struct gt_model *model, uint64_t address, uint64_t bytes)
+static struct mapping *any_in(const struct gt_model *model, uint64_t address, uint64_t bytes)
 {
-    struct mapping *first = gt_table_get(&model->mappings, address), *mapping;
-    if (first)
-        return first;
-    for (size_t cursor = 0; (mapping = gt_table_next(&model->mappings, &cursor));) {
-        if ((mapping->address - address < bytes || address - mapping->address < mapping->bytes) &&
-            (!first || mapping->address < first->address))
-            first = mapping;
+    struct mapping *const *const node =
+        tfind(&(struct mapping){ address, bytes, NULL }, &model->mappings, by_range);
+    return node ? *node : NULL;
+}
+
+/* One call can cover several mappings. */
+static void unmap_range(struct gt_model *model, uint64_t address, uint64_t bytes, uint32_t stack)
+{
+    for (struct mapping *mapping; (mapping = any_in(model, address, bytes)); free(mapping)) {
+        tdelete(mapping, &model->mappings, by_range);
+        let_go(model, mapping->block, stack);
     }
-    return first;
 }
 
 void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event)
 {
     struct gt_block *block = gt_block_live(model, GT_VMM, event->address);
-    /* A value that is still held can mean nothing else, which saves a search. */
-    const struct mapping *const mapping =
-        block && block->references ? NULL : first_in(model, event->parent, 1);
+    const struct mapping *const mapping = any_in(model, event->parent, 1);
     if (mapping && mapping->block && mapping->block != block) {
         /* The handle's value had been let go, and is now given out for this memory again. */
         block = mapping->block;
@@ -112,11 +116,10 @@ void gt_on_map(struct gt_model *model, const struct gt_event *event)
         if (block->group->kind == GT_IMPORTED && event->bytes > block->bytes)
             gt_block_resize(model, block, event->bytes);
     }
-    struct mapping *mapping = gt_table_get(&model->mappings, event->address);
-    if (mapping)
-        remove_mapping(model, mapping, 0);
-    mapping = gt_table_ensure(&model->mappings, event->address, sizeof *mapping);
+    unmap_range(model, event->address, event->bytes, 0); /* whatever was there went unseen */
+    struct mapping *const mapping = GT_NEW(struct mapping);
     *mapping = (struct mapping){ event->address, event->bytes, block };
+    gt_checked(tsearch(mapping, &model->mappings, by_range));
 }
 
 void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t result)
@@ -127,15 +130,7 @@ void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t 
             unmap_region(model, array, event->name, event->stack);
         return;
     }
-    struct mapping *mapping = gt_table_get(&model->mappings, event->address);
-    if (!gt_release_stands(model, event, result, mapping ? mapping->block : NULL))
-        return;
-    /* One call can cover several mappings. */
-    for (uint64_t address = event->address, left = event->bytes;
-         left && (mapping = first_in(model, address, left));) {
-        const uint64_t covered = GT_MIN(mapping->address + mapping->bytes - address, left);
-        remove_mapping(model, mapping, event->stack);
-        address += covered;
-        left -= covered;
-    }
+    const struct mapping *const first = any_in(model, event->address, 1);
+    if (gt_release_stands(model, event, result, first ? first->block : NULL))
+        unmap_range(model, event->address, event->bytes, event->stack);
 }
