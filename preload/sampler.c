@@ -13,6 +13,8 @@
 #define INTERVAL_MS 500
 /* Programs load hundreds of modules at start, and some retry a failed allocation in a loop. */
 #define MIN_GAP_NS 20000000U
+/* An allocator that fails frees its cache and tries again, and the last failure matters most. */
+#define BURST_NS (16ULL * MIN_GAP_NS)
 
 atomic_bool gt_sampler_asks, gt_pools_are_used;
 
@@ -196,8 +198,11 @@ void gt_sampler_help(const struct gt_call *call)
     atomic_store(&gt_sampler_asks, false);
     if (call->result != CUDA_ERROR_OUT_OF_MEMORY) {
         sample_here(false);
-    } else if (gt_clock_now_ns() >= atomic_load(&self.next_help_ns)) {
-        sample_here(true);
-        atomic_store(&self.next_help_ns, gt_clock_now_ns() + MIN_GAP_NS);
+        return;
     }
+    const uint64_t now_ns = gt_clock_now_ns(), due_ns = atomic_load(&self.next_help_ns);
+    if (due_ns > now_ns + BURST_NS)
+        return;
+    atomic_store(&self.next_help_ns, (due_ns > now_ns ? due_ns : now_ns) + MIN_GAP_NS);
+    sample_here(true);
 }
