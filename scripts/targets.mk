@@ -1,7 +1,7 @@
 # The targets that install what they need. CUDA_CPPFLAGS is settled when make starts, so each runs
 # make again once the headers are there.
 
-again := --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+again = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: deps demo run-demo test lint run-linters check-sanitized
 
