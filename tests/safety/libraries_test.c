@@ -1,6 +1,6 @@
 #include "tests/safety/unharmed.h"
 
-#define PLUGINS " $T/safety/plugin_a.so $T/safety/plugin_b.so"
+#define PLUGINS " $T/safety/plugin_{a,b,c}.so"
 
 TestSuite(safe_libraries, .timeout = 120);
 
@@ -20,9 +20,10 @@ Test(safe_libraries, a_plugin_loaded_where_another_was_gets_its_own_names)
 {
     expect_status(traced("$T/safety/plugins one_after_another" PLUGINS), 0);
     json_t *const report = sh_json("gputrace leaks --format json t.gtrace");
-    expect_int(int_at(report, "leaked_bytes"), 4 * LEAK_BYTES);
+    expect_int(int_at(report, "leaked_bytes"), 6 * LEAK_BYTES);
     expect_int(bytes_leaked_under(report, "in_plugin_a"), 2 * LEAK_BYTES);
     expect_int(bytes_leaked_under(report, "in_plugin_b"), 2 * LEAK_BYTES);
+    expect_int(bytes_leaked_under(report, "in_plugin_c"), 2 * LEAK_BYTES);
 }
 
 Test(safe_libraries, plugins_that_call_cuda_can_be_loaded_and_unloaded_on_two_threads)

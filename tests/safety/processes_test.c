@@ -77,6 +77,14 @@ Test(safe_processes, every_form_of_exec_passes_its_arguments_and_is_an_orderly_e
     }
 }
 
+Test(safe_processes, an_end_that_began_before_the_first_cuda_call_is_still_orderly)
+{
+    expect_status(traced(PROGRAM "start_while_quitting"), 6);
+    expect_text(text_at(summary_of("t.gtrace"), "ended"), "quit");
+    expect_int(count_events("t.gtrace", "alloc"), 11);
+    expect_cut_short_after_the_leak(PROGRAM "start_after_failed_exec");
+}
+
 Test(safe_processes, a_restart_with_the_same_pid_and_name_keeps_both_traces)
 {
     sh_ok("GPUTRACE_OUTPUT=%%p.gtrace LD_PRELOAD=$LIB " PROGRAM "restart");

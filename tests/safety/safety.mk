@@ -4,8 +4,9 @@ safety_inputs := $(safety_src)/scenario.h $(SIM)/libcuda.so $(SIM)/libcudart.so
 safety_library = $(scenario_cc) -shared -fPIC
 
 SAFETY_PROGRAMS := $(addprefix $(SAFETY)/, processes processes_asan threads lifetime plugins \
-    known_bugs profiler profiler_linked stacks plugin_a.so plugin_b.so runtime_12.so runtime_13.so \
-    next_user.so cuda_wrapper.so cudnn_like.so thread_starter.so unwinding.so)
+    known_bugs profiler profiler_linked stacks plugin_a.so plugin_b.so plugin_c.so \
+    runtime_12.so runtime_13.so next_user.so cuda_wrapper.so cudnn_like.so thread_starter.so \
+    unwinding.so)
 TEST_PROGRAMS += $(SAFETY_PROGRAMS)
 
 $(SAFETY)/%: $(safety_src)/%.c $(safety_inputs)
@@ -27,7 +28,9 @@ $(SAFETY)/profiler_linked: $(safety_src)/profiler.c $(safety_inputs) $(SIM)/libc
 $(SAFETY)/plugin_a.so: $(safety_src)/plugin.c $(safety_inputs)
 	$(safety_library) -lcuda
 $(SAFETY)/plugin_b.so: $(safety_src)/plugin.c $(safety_inputs)
-	$(safety_library) -DSECOND -lcuda
+	$(safety_library) -DNAME=in_plugin_b -lcuda
+$(SAFETY)/plugin_c.so: $(safety_src)/plugin.c $(safety_inputs)
+	$(safety_library) -DNAME=in_plugin_c -DPADDING_BYTES=400 -lcuda
 $(SAFETY)/runtime_%.so: $(safety_src)/runtime_plugin.c $(SIM)/libcudart.so.%
 	$(safety_library) -l:libcudart.so.$*
 $(SAFETY)/unwinding.so: $(safety_src)/unwinding.cpp $(SIM)/libcuda.so

@@ -103,7 +103,7 @@ Test(same_stacks, in_a_makecontext_coroutine)
 
 Test(same_stacks, in_a_module_loaded_where_another_was)
 {
-    expect_same_stacks("unloaded_modules $T/safety/plugin_{a,b}.so", GT_MAX_STACK_DEPTH);
+    expect_same_stacks("unloaded_modules $T/safety/plugin_{a,b,c}.so", GT_MAX_STACK_DEPTH);
 }
 
 Test(same_stacks, up_to_the_depth_limit_and_marked_when_cut)

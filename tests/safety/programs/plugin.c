@@ -1,11 +1,13 @@
-/* Built twice. The two have their calls at the same offsets, but other names and frame sizes. */
+/*
+ * Built three times, with the calls at the same offsets. Plugin b differs from a only in its name,
+ * and c in the size of its frame too.
+ */
 #include "tests/safety/programs/scenario.h"
 
-#ifdef SECOND
-#define NAME in_plugin_b
-#define PADDING_BYTES 400
-#else
+#ifndef NAME
 #define NAME in_plugin_a
+#endif
+#ifndef PADDING_BYTES
 #define PADDING_BYTES 200
 #endif
 

@@ -1,6 +1,5 @@
 /* Programs that load and unload the libraries named in their arguments. */
 #include <dlfcn.h>
-#include <stdatomic.h>
 
 #include "tests/safety/programs/scenario.h"
 
@@ -19,11 +18,15 @@ static void *use_plugin(const char *path, void (*callback)(void))
 static void one_after_another(void)
 {
     start_cuda();
-    void *places[4];
-    for (volatile int i = 0; i < 4; i++)
-        places[i] = use_plugin(arguments[i % 2], leak);
+    void *place = NULL;
+    int times_in_same_place = 0;
+    for (volatile int i = 0; i < 6; i++) {
+        void *const previous = place;
+        place = use_plugin(arguments[i % 3], leak);
+        times_in_same_place += place == previous;
+    }
     /* The recorder's threads may map memory in between, but not every time. */
-    REQUIRE(places[0] == places[1] || places[1] == places[2] || places[2] == places[3]);
+    REQUIRE(times_in_same_place > 0);
 }
 
 static CUcontext context;

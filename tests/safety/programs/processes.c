@@ -162,6 +162,19 @@ static void exec_by_name(void)
     REQUIRE(!"the exec failed");
 }
 
+static void start_while_quitting(void)
+{
+    at_quick_exit(plain);
+    quick_exit(6);
+}
+
+static void start_after_failed_exec(void)
+{
+    execl("/no/such/program", "program", NULL);
+    plain();
+    raise(SIGKILL);
+}
+
 static void restart(void)
 {
     start_cuda();
@@ -214,5 +227,6 @@ static void overflow_the_heap(void)
 MAIN(SCENARIO(plain), SCENARIO(fork_while_allocating), SCENARIO(fork_before_cuda),
      SCENARIO(fork_then_exec), SCENARIO(fork_then_exit), SCENARIO(use_system),
      SCENARIO(use_posix_spawn), SCENARIO(failed_vfork_child), SCENARIO(failed_exec),
-     SCENARIO(exec_by_name), SCENARIO(restart), SCENARIO(close_all_descriptors),
-     SCENARIO(first_descriptor), SCENARIO(change_folder), SCENARIO(overflow_the_heap))
+     SCENARIO(exec_by_name), SCENARIO(start_while_quitting), SCENARIO(start_after_failed_exec),
+     SCENARIO(restart), SCENARIO(close_all_descriptors), SCENARIO(first_descriptor),
+     SCENARIO(change_folder), SCENARIO(overflow_the_heap))

@@ -236,7 +236,7 @@ static void unloaded_modules(void)
     context = start_cuda();
     probes[1] = dlsym(RTLD_DEFAULT, "cuMemAlloc_v2");
     for (volatile int i = 0; i < 6; i++) {
-        void *const plugin = dlopen(arguments[i % 2], RTLD_NOW);
+        void *const plugin = dlopen(arguments[i % 3], RTLD_NOW);
         void *const libunwind = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
         REQUIRE(plugin && libunwind);
         probes[0] = dlsym(libunwind, "unw_backtrace");

@@ -106,12 +106,10 @@ static void *work_while_cancelled(void *has_finished)
     return NULL;
 }
 
-/* The driver is started first, since it may have cancellation points of its own there. */
 static void pending_cancellation(void)
 {
     bool has_finished = false;
     void *result;
-    start_cuda();
     pthread_join(start_thread(work_while_cancelled, &has_finished), &result);
     REQUIRE(has_finished && result == PTHREAD_CANCELED);
 }
