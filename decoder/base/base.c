@@ -67,11 +67,9 @@ const char *gt_keepf(const char *format, ...)
     return kept;
 }
 
-void *gt_list_reserve(void *items, size_t count, size_t *capacity, size_t item_bytes)
+void *gt_list_grow(void *items, size_t *capacity, size_t item_bytes)
 {
-    if (count < *capacity)
-        return items;
-    *capacity = count ? 2 * count : 4;
+    *capacity = *capacity ? 2 * *capacity : 4;
     return gt_checked(reallocarray(items, *capacity, item_bytes));
 }
 

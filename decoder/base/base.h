@@ -28,12 +28,13 @@ const char *gt_keepf(const char *format, ...) GT_PRINTF(1);
         size_t count, capacity; \
     }
 
-void *gt_list_reserve(void *items, size_t count, size_t *capacity, size_t item_bytes);
+void *gt_list_grow(void *items, size_t *capacity, size_t item_bytes)
+    __attribute__((returns_nonnull));
 
 #define GT_PUSH(list, ...) \
     do { \
-        (list)->items = gt_list_reserve((list)->items, (list)->count, &(list)->capacity, \
-                                        sizeof *(list)->items); \
+        if ((list)->count == (list)->capacity) \
+            (list)->items = gt_list_grow((list)->items, &(list)->capacity, sizeof *(list)->items); \
         (list)->items[(list)->count] = __VA_ARGS__; \
         (list)->count++; \
     } while (0)

@@ -22,17 +22,8 @@ void *gt_table_ensure(struct gt_table *table, uint64_t key, size_t size_bytes)
 
 void gt_table_remove(struct gt_table *table, uint64_t key)
 {
-    if (!gt_table_get(table, key))
-        return;
-    size_t i = (size_t)(gt_table_probe(table, key) - table->entries);
-    table->entries[i].value = NULL;
-    table->used--;
-    /* The entries after the hole may have been placed past it, so they are placed again. */
-    while (table->entries[i = (i + 1) & (table->capacity - 1)].value) {
-        const struct gt_table_entry moved = table->entries[i];
-        table->entries[i].value = NULL;
-        *gt_table_probe(table, moved.key) = moved;
-    }
+    if (gt_table_get(table, key))
+        gt_table_erase(table, gt_table_probe(table, key));
 }
 
 void *gt_table_next(const struct gt_table *table, size_t *cursor)

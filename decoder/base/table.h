@@ -34,7 +34,8 @@ void gt_table_grow(struct gt_table *table);
  */
 static inline void **gt_table_slot(struct gt_table *table, uint64_t key)
 {
-    if (GT_UNLIKELY(table->used >= table->capacity / 3))
+    /* Sparse while that is cheap, since every collision is a mispredicted branch. */
+    if (GT_UNLIKELY(table->used >= table->capacity / (table->capacity < 32768 ? 8 : 2)))
         gt_table_grow(table);
     struct gt_table_entry *const entry = gt_table_probe(table, key);
     table->used += !entry->value;
@@ -44,6 +45,20 @@ static inline void **gt_table_slot(struct gt_table *table, uint64_t key)
 
 /* The key's value, made of size_bytes zeros if it was absent. */
 void *gt_table_ensure(struct gt_table *table, uint64_t key, size_t size_bytes);
+
+/* For an entry that is in use. */
+static inline void gt_table_erase(struct gt_table *table, struct gt_table_entry *entry)
+{
+    entry->value = NULL;
+    table->used--;
+    /* The entries after the hole may have been placed past it, so they are placed again. */
+    for (size_t i = (size_t)(entry - table->entries);
+         table->entries[i = (i + 1) & (table->capacity - 1)].value;) {
+        const struct gt_table_entry moved = table->entries[i];
+        table->entries[i].value = NULL;
+        *gt_table_probe(table, moved.key) = moved;
+    }
+}
 
 void gt_table_remove(struct gt_table *table, uint64_t key);
 

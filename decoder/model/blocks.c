@@ -2,7 +2,7 @@
 #include "decoder/model/internal.h"
 
 #define SLAB_BLOCKS 256
-/* At least this many ended blocks are remembered, and at most twice as many. */
+/* How far back a bad free can be explained. */
 #define REMEMBERED_ENDS 65536
 #define LARGE_CHANGE_BYTES (1U << 20)
 
@@ -129,26 +129,22 @@ struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor
     return block;
 }
 
-static void forget_old_ends(struct gt_model *model)
+/* Searched from the newest, and not indexed: ends are many and failed frees are few. */
+struct gt_block *gt_block_latest(const struct gt_model *model, unsigned kind, uint64_t address)
 {
-    model->forgotten_up_to = model->ended_count - REMEMBERED_ENDS;
-    struct gt_block *block;
-    for (size_t cursor = 0; (block = next_block(model, &cursor));) {
-        if (block->state < GT_FREED || block->seq >= model->forgotten_up_to)
-            continue;
-        if (gt_table_get(&model->spaces[block->space], block->address) == block)
-            gt_table_remove(&model->spaces[block->space], block->address);
-        block->state = GT_UNUSED;
-        GT_PUSH(&model->spare_blocks, block);
+    struct gt_block *const live = gt_block_live(model, kind, address);
+    for (uint64_t age = 1; !live && age <= model->ended.count; age++) {
+        struct gt_block *const ended =
+            &model->ended.items[(model->ended_count - age) % REMEMBERED_ENDS];
+        if (ended->address == address && ended->space == gt_space_of(kind))
+            return ended;
     }
+    return live;
 }
 
 static struct gt_block *new_block(struct gt_model *model)
 {
-    if (!model->spare_blocks.count &&
-        model->ended_count - model->forgotten_up_to >= 2ULL * REMEMBERED_ENDS)
-        forget_old_ends(model);
-    if (!model->spare_blocks.count) {
+    if (GT_UNLIKELY(!model->spare_blocks.count)) {
         struct gt_block *const slab = gt_checked(calloc(SLAB_BLOCKS, sizeof *slab));
         GT_PUSH(&model->slabs, slab);
         for (size_t i = SLAB_BLOCKS; i--;)
@@ -168,19 +164,16 @@ static inline bool dies_with_context(const struct gt_event *event)
 struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *event)
 {
     const unsigned space = gt_space_of(event->kind);
-    struct gt_block *block = gt_table_get(&model->spaces[space], event->address);
-    if (GT_UNLIKELY(block && block->state == GT_LIVE)) {
+    struct gt_block **slot =
+        (struct gt_block **)gt_table_slot(&model->spaces[space], event->address);
+    if (GT_UNLIKELY(*slot)) {
         /* A handle's value can be given out again while its memory is still mapped. */
-        block->references = 0;
-        if (block->mappings)
-            block = NULL;
-        else
-            gt_block_end(model, block, GT_FREED, 0);
+        (*slot)->references = 0;
+        if (!(*slot)->mappings)
+            gt_block_end(model, *slot, GT_FREED, 0);
+        slot = (struct gt_block **)gt_table_slot(&model->spaces[space], event->address);
     }
-    if (GT_UNLIKELY(!block)) {
-        block = new_block(model);
-        *gt_table_slot(&model->spaces[space], event->address) = block;
-    }
+    struct gt_block *const block = *slot = new_block(model);
 
     struct gt_group *const group = group_of(model, event);
     *block = (struct gt_block){
@@ -211,16 +204,26 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
     if (state == GT_SWEPT) {
         block->group->swept.bytes += block->bytes;
         block->group->swept.blocks++;
+        model->has_swept = true;
     }
     block->state = (uint8_t)state;
     block->end_stack = stack;
-    block->seq = model->ended_count++;
     if (GT_UNLIKELY(block->detail)) {
         if (block->space == GT_ARRAY)
             gt_unmap_array(model, block, stack);
         free(block->detail);
         block->detail = NULL;
     }
+    struct gt_table *const space = &model->spaces[block->space];
+    struct gt_table_entry *const entry = gt_table_probe(space, block->address);
+    if (entry->value == block)
+        gt_table_erase(space, entry);
+    if (GT_UNLIKELY(model->ended.count < REMEMBERED_ENDS))
+        GT_PUSH(&model->ended, *block);
+    else
+        model->ended.items[model->ended_count % REMEMBERED_ENDS] = *block;
+    model->ended_count++;
+    GT_PUSH(&model->spare_blocks, block);
 }
 
 void gt_block_release(struct gt_model *model, struct gt_block *block, uint32_t stack)
@@ -251,6 +254,7 @@ void gt_blocks_release_all(struct gt_model *model)
     for (size_t i = 0; i < GT_KIND_COUNT; i++)
         gt_table_clear(&model->spaces[i], NULL);
     gt_table_clear(&model->group_index, NULL);
+    free(model->ended.items);
     free(model->slabs.items);
     free(model->spare_blocks.items);
     free(model->groups.items);

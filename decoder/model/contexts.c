@@ -36,30 +36,37 @@ static void add_suspect(struct gt_model *model, const struct gt_event *event)
 
 /*
  * The recorder asks the driver when a primary context has ended, but may not from CUPTI's callback.
- * So the references are counted too, in a block that keeps them when it ends, as a reset does.
+ * So the references are counted too. A reset keeps them.
  */
 static void retain_primary(struct gt_model *model, const struct gt_event *event)
 {
     struct gt_event primary = *event;
     primary.address = primary_key(event->device);
     primary.flags = (uint16_t)((event->flags & GT_WITNESSED) | GT_PRIMARY);
-    struct gt_block *context = gt_block_find(model, GT_CONTEXT, primary.address);
-    const uint32_t references = context ? context->references : 0;
-    if (!context || context->state != GT_LIVE) {
-        context = gt_block_begin(model, &primary);
+    struct gt_device *const device = gt_model_device(model, event->device);
+    if (device)
+        device->primary_references++;
+    if (!gt_block_live(model, GT_CONTEXT, primary.address)) {
+        gt_block_begin(model, &primary);
         add_suspect(model, &primary);
     }
-    context->references = references + 1;
 }
 
-static void release_primary(struct gt_model *model, const struct gt_event *event, int device)
+static void end_primary(struct gt_model *model, const struct gt_event *event, int device,
+                        uint64_t before_seq)
 {
-    struct gt_block *const context = gt_block_find(model, GT_CONTEXT, primary_key(device));
-    if (!context || !context->references || --context->references || !(event->flags & GT_WITNESSED))
-        return;
-    if (context->state == GT_LIVE)
+    struct gt_block *const context = gt_block_live(model, GT_CONTEXT, primary_key(device));
+    if (context)
         gt_block_end(model, context, GT_FREED, event->stack);
-    sweep(model, event, device, 0, model->seq);
+    sweep(model, event, device, 0, before_seq);
+}
+
+static void release_primary(struct gt_model *model, const struct gt_event *event, int index)
+{
+    struct gt_device *const device = gt_model_device(model, index);
+    if (device && device->primary_references && !--device->primary_references &&
+        event->flags & GT_WITNESSED)
+        end_primary(model, event, index, model->seq);
 }
 
 void gt_on_create(struct gt_model *model, const struct gt_event *event)
@@ -114,9 +121,5 @@ void gt_on_context_reference(struct gt_model *model, const struct gt_event *even
 void gt_on_reset(struct gt_model *model, const struct gt_event *event)
 {
     /* One that came of a release is recorded after it, when another thread may have begun anew. */
-    const uint64_t before_seq = event->flags & GT_LAST ? event->parent : model->seq;
-    struct gt_block *const context = gt_block_live(model, GT_CONTEXT, primary_key(event->device));
-    if (context)
-        gt_block_end(model, context, GT_FREED, event->stack);
-    sweep(model, event, event->device, 0, before_seq);
+    end_primary(model, event, event->device, event->flags & GT_LAST ? event->parent : model->seq);
 }

@@ -13,19 +13,14 @@ static inline unsigned gt_space_of(unsigned kind)
     return kind <= GT_PINNED || kind == GT_POOL || kind == GT_IMPORTED ? GT_DEVICE : kind;
 }
 
-/* In any state, or NULL. */
-static inline struct gt_block *gt_block_find(const struct gt_model *model, unsigned kind,
+static inline struct gt_block *gt_block_live(const struct gt_model *model, unsigned kind,
                                              uint64_t address)
 {
     return gt_table_get(&model->spaces[gt_space_of(kind)], address);
 }
 
-static inline struct gt_block *gt_block_live(const struct gt_model *model, unsigned kind,
-                                             uint64_t address)
-{
-    struct gt_block *const block = gt_block_find(model, kind, address);
-    return block && block->state == GT_LIVE ? block : NULL;
-}
+/* The live block at that address, else the last to have ended there not long ago, else NULL. */
+struct gt_block *gt_block_latest(const struct gt_model *model, unsigned kind, uint64_t address);
 
 /* A live block at that address must have been released unseen, and is ended. */
 struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *event);

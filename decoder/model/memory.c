@@ -132,8 +132,10 @@ bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uin
 
 void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t result)
 {
-    struct gt_block *const block = gt_block_find(model, event->kind, event->address);
-    if (block && (block->state == GT_LIVE || result))
+    struct gt_block *block = gt_block_live(model, event->kind, event->address);
+    if (GT_UNLIKELY(!block) && (result || model->has_swept))
+        block = gt_block_latest(model, event->kind, event->address);
+    if (block)
         gt_set_effect(model, block);
     if ((GT_UNLIKELY(result) && !gt_release_stands(model, event, result, block)) || !block)
         return;

@@ -41,7 +41,7 @@ enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };
 struct gt_block {
     uint64_t address, bytes;
     struct gt_group *group;
-    uint64_t seq, time_ns; /* of its beginning; once it has ended, seq counts the ends before it */
+    uint64_t seq, time_ns; /* of its beginning */
     uint32_t context, tid, end_stack;
     uint32_t references, mappings;
     uint8_t state, space;
@@ -84,6 +84,7 @@ struct gt_device {
     char *name, *uuid;
     uint64_t total_bytes;
     bool is_used;
+    uint64_t primary_references;
     uint64_t live_bytes, managed_bytes, peak_bytes, peak_time_ns;
     uint64_t peak_count; /* how often the peak has risen */
 
@@ -152,7 +153,9 @@ struct gt_model {
     struct gt_table group_index, spaces[GT_KIND_COUNT], pools, nodes;
     void *mappings; /* a tree, by address */
     GT_LIST(struct gt_block *) slabs, spare_blocks;
-    uint64_t ended_count, forgotten_up_to;
+    GT_LIST(struct gt_block) ended; /* a ring of copies */
+    uint64_t ended_count;
+    bool has_swept;
 };
 
 struct gt_model *gt_model_create(void);

@@ -54,7 +54,7 @@ void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event)
     if (mapping && mapping->block && mapping->block != block) {
         /* The handle's value had been let go, and is now given out for this memory again. */
         block = mapping->block;
-        if (gt_block_find(model, GT_VMM, block->address) == block)
+        if (gt_block_live(model, GT_VMM, block->address) == block)
             gt_table_remove(&model->spaces[GT_VMM], block->address);
         block->address = event->address;
         *gt_table_slot(&model->spaces[GT_VMM], block->address) = block;
