@@ -1,0 +1,32 @@
+/* A trace from each released format still opens. The program that made it is long gone. */
+#include "tests/routes/reading.h"
+
+TestSuite(golden, .timeout = 120);
+
+Test(golden, format_1_opens_whole)
+{
+    sh_ok("cp $SRC/tests/golden/format-1.gtrace t.gtrace && zstd -t t.gtrace");
+    expect_status(sh("gputrace leaks t.gtrace"), 1);
+    json_t *const report = leak_report();
+    cr_expect(json_is_true(at(report, "complete")));
+    expect_int(int_at(report, "lost_events"), 0);
+    expect_int(int_at(report, "leaked_bytes"), 4096);
+    expect_int(int_at(report, "findings.0.device"), 0);
+    expect_contains(text_at(report, "findings.0.site"), "scenes+0x");
+
+    expect_int(json_array_size(events("alloc")), 2);
+    expect_int(json_array_size(events("free")), 1);
+    expect_int(json_array_size(events("launch")), 4);
+    expect_int(json_array_size(events("memcpy")), 3);
+    expect_int(json_array_size(events("memset")), 1);
+    expect_int(json_array_size(events("kernel")), 4);
+    json_t *const widest = rows_where(events("kernel"), "grid", "4x2x3");
+    expect_text(cell(widest, 0, "name"), "void math::axpy<float>(float*, int)");
+    expect_text(cell(widest, 0, "duration_ns"), "2240");
+
+    json_t *const process = at(sh_json("gputrace summary --format json t.gtrace"), "processes.0");
+    expect_text(text_at(process, "host"), "example");
+    expect_text(text_at(process, "command.1"), "gpu_work");
+    expect_text(text_at(process, "ended"), "exit");
+    expect_text(text_at(process, "devices.0.name"), "Simulated GPU");
+}
