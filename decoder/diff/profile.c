@@ -1,6 +1,7 @@
 #include "decoder/diff/profile.h"
 
 #include "decoder/base/text.h"
+#include "decoder/gate/names.h"
 #include "decoder/gate/rules.h"
 
 struct reading {
@@ -56,7 +57,8 @@ static struct gt_entry *site_entry(struct gt_comparison *comparison, const struc
     GT_EACH(frame, &stack->frames) {
         if (frame->owner == GT_OWNER_USER && frame->function &&
             !is_ignored(&comparison->naming, frame))
-            key = gt_mix(key, gt_hash_text(renamed(&comparison->naming, frame->function)));
+            key = gt_mix(key, gt_hash_text(renamed(&comparison->naming,
+                                                   gt_demangled(gt_lasting_name(frame)))));
     }
     struct gt_entry *const entry = entry_for(comparison, key);
     entry->name = *stack->site ? stack->site : "(no stack)";

@@ -45,10 +45,21 @@ struct holders {
     uint64_t address; /* of one of them */
     unsigned held_by;
     bool is_repeated;
+    uint64_t origin;
 };
 
+/* The user's line and all that it called, on one device, whoever called that line. */
+static uint64_t origin_of(struct gt_model *model, const struct gt_group *group)
+{
+    const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, group->stack);
+    uint64_t origin = gt_mix((uintptr_t)stack->site, (uint64_t)group->device);
+    for (size_t i = 0; i < stack->user; i++)
+        origin = gt_mix(origin, stack->frames.items[i].offset);
+    return origin;
+}
+
 /* What only a group's blocks can tell. */
-static struct gt_table find_holders(const struct gt_model *model)
+static struct gt_table find_holders(struct gt_model *model)
 {
     struct gt_table by_group = { 0 }, seen = { 0 };
     const struct gt_block *block;
@@ -59,10 +70,15 @@ static struct gt_table find_holders(const struct gt_model *model)
         if (block->space == GT_VMM)
             holders->held_by |=
                 (block->references ? GT_BY_HANDLE : 0) | (block->mappings ? GT_BY_MAPPING : 0);
-        void **const slot =
-            gt_table_slot(&seen, gt_mix(gt_mix((uintptr_t)block->group, block->tid), block->bytes));
-        holders->is_repeated |= !!*slot;
-        *slot = holders;
+        if (!gt_kind_is_memory(block->group->kind))
+            continue;
+        if (!holders->origin)
+            holders->origin = origin_of(model, block->group);
+        struct holders **const twin = (struct holders **)gt_table_slot(
+            &seen, gt_mix(gt_mix(holders->origin, block->tid), block->bytes));
+        if (*twin)
+            holders->is_repeated = (*twin)->is_repeated = true;
+        *twin = holders;
     }
     gt_table_clear(&seen, NULL);
     return by_group;
@@ -167,12 +183,23 @@ static void collect_remarks(struct gt_report *report, const struct gt_replay *re
         gt_texts_add_once(&report->notes, *aside);
     free(remarks.items);
     free(asides.items);
+}
 
-    const struct gt_failure *const failure = &replay->model->failure;
-    if (failure->outstanding_count)
-        gt_texts_add_once(
-            &report->notes,
-            gt_keepf("%s ran out of memory; 'gputrace summary' shows who held it", label));
+/* The first to run out leads the notes: the others' failures often follow from it. */
+static void note_exhaustion(struct gt_report *report, const struct gt_model *model,
+                            const char *label)
+{
+    if (!model->failure.outstanding_count)
+        return;
+    const char *const note =
+        gt_keepf("%s ran out of memory; 'gputrace summary' shows who held it", label);
+    const uint64_t wall_ns = model->process.wall_ns + model->failure.event.time;
+    GT_PUSH(&report->notes, note);
+    if (report->first_exhaustion_ns && report->first_exhaustion_ns <= wall_ns)
+        return;
+    report->first_exhaustion_ns = wall_ns;
+    report->notes.items[report->notes.count - 1] = report->notes.items[0];
+    report->notes.items[0] = note;
 }
 
 void gt_report_collect(struct gt_report *report, struct gt_replay *replay)
@@ -198,6 +225,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay)
     report->lost_events += status->lost_events;
     gt_runs_add(&report->runs, replay);
     collect_remarks(report, replay, label);
+    note_exhaustion(report, model, label);
 
     const bool is_certain =
         !*status->damage && !process->unknown_items && !process->may_miss_releases;

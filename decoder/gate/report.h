@@ -47,7 +47,7 @@ struct gt_finding {
 
     uint64_t address; /* of one of its blocks */
     bool was_swept;
-    bool is_repeated; /* one thread left more than one such block on one device */
+    bool is_repeated; /* one thread left equal blocks from its line on one device */
     unsigned held_by;
 
     /* A bad free. */
@@ -97,6 +97,7 @@ struct gt_report {
     struct gt_runs runs;
     bool may_miss_releases;
     size_t trace_count;
+    uint64_t first_exhaustion_ns;
 };
 
 /* Reads and judges the traces. Returns false, having said why, if one is unreadable. */

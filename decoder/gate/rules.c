@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/text.h"
+#include "decoder/gate/names.h"
 
 /* Not fnmatch, to which the brackets in operator[] would be a set. */
 bool gt_wildcard_matches(const char *pattern, const char *text)
@@ -30,7 +31,8 @@ static bool frame_matches(const struct gt_pattern *pattern, const struct gt_fram
     const char *const text = pattern->text;
     if (pattern->kind == GT_FUNCTION)
         return gt_wildcard_matches(text, frame->symbol ? frame->symbol : "???") ||
-               gt_wildcard_matches(text, frame->function);
+               gt_wildcard_matches(text, frame->function) ||
+               (frame->function && gt_wildcard_matches(text, gt_lasting_name(frame)));
     if (pattern->kind == GT_OBJECT)
         return gt_wildcard_matches(text, frame->module_path ? frame->module_path : "???") ||
                gt_wildcard_matches(text, frame->module);

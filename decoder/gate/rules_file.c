@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "decoder/base/text.h"
+#include "decoder/gate/names.h"
 #include "decoder/gate/rules.h"
 
 #define MAX_FILE_BYTES (16U << 20)
@@ -184,7 +185,7 @@ static void print_name(FILE *out, const char *prefix, const char *name)
 static void print_frame(FILE *out, const struct gt_frame *frame)
 {
     if (frame->symbol)
-        print_name(out, "fun:", frame->symbol);
+        print_name(out, "fun:", gt_lasting_name(frame));
     else
         print_name(out, frame->module ? "obj:*/" : "obj:", frame->module ? frame->module : "???");
     fputc('\n', out);
@@ -228,6 +229,11 @@ void gt_rules_print(FILE *out, const struct gt_report *report)
             gt_warn("a finding with no stack cannot be suppressed on its own, and is left out");
             continue;
         }
+        const struct gt_frame *const user =
+            &(*finding)->stack->frames.items[(*finding)->stack->user];
+        if (!user->symbol)
+            gt_warn("%s has no name, so its entry also matches other sites in that module",
+                    (*finding)->stack->site);
         struct gt_capture entry;
         print_entry(gt_capture_begin(&entry), *finding);
         gt_texts_add_once(&entries, gt_capture_end(&entry));

@@ -33,6 +33,14 @@ static bool is_death_test_child(const char *path)
     return is_child;
 }
 
+void gt_drop_death_test_children(gt_texts *traces)
+{
+    for (size_t i = traces->count; i--;) {
+        if (is_death_test_child(traces->items[i]))
+            traces->items[i] = traces->items[--traces->count];
+    }
+}
+
 static json_t *kernels_of(const gt_texts *traces)
 {
     struct gt_kernel_table table = { .keeps_rows = true };
@@ -53,10 +61,7 @@ static enum gt_verdict judge_traces(const struct gt_test_plan *plan, struct gt_u
     struct gt_policy policy = *gt_policy();
     policy.allows_no_cuda = true; /* that is judged over the whole run */
     gt_texts traces = gt_launch_finish(&unit->launch);
-    for (size_t i = traces.count; i--;) {
-        if (is_death_test_child(traces.items[i]))
-            traces.items[i] = traces.items[--traces.count];
-    }
+    gt_drop_death_test_children(&traces);
     struct gt_report report;
     gt_launch_judge(&unit->launch, &traces, &policy, &report);
 
@@ -72,26 +77,36 @@ static enum gt_verdict judge_traces(const struct gt_test_plan *plan, struct gt_u
     return verdict;
 }
 
+/* compute-sanitizer fails a program that makes no CUDA call, and has one status for all it finds.
+ */
+static enum gt_verdict judge_sanitizer_output(struct gt_unit *unit)
+{
+    const bool has_passed =
+        strstr(unit->output, "[  PASSED  ]") && !strstr(unit->output, "[  FAILED  ]");
+    const bool has_leaked = strstr(unit->output, "========= Leaked ");
+    unit->used_cuda = !strstr(unit->output, "terminated before first instrumented API call");
+    if (has_passed && WIFEXITED(unit->status) && (has_leaked || !unit->used_cuda))
+        unit->status = 0;
+    return has_leaked ? GT_FAILED : GT_CLEAN;
+}
+
 void gt_unit_judge(const struct gt_test_plan *plan, struct gt_unit *unit, bool has_timed_out)
 {
     unit->output = gt_read_output(gt_keepf("%s/output", unit->folder), MAX_OUTPUT_BYTES);
     unit->report = "";
-    const enum gt_verdict verdict = plan->sanitizer_tool ? GT_CLEAN : judge_traces(plan, unit);
-    const bool sanitizer_saw_leak = plan->sanitizer_tool &&
-                                    strstr(unit->output, "========= Leaked ") &&
-                                    !strstr(unit->output, "[  FAILED  ]");
+    const enum gt_verdict verdict =
+        plan->sanitizer_tool ? judge_sanitizer_output(unit) : judge_traces(plan, unit);
     unit->outcome = has_timed_out               ? GT_TIMED_OUT
                     : WIFSIGNALED(unit->status) ? GT_CRASHED
-                    : sanitizer_saw_leak        ? GT_LEAKED
                     : unit->status              ? GT_TEST_FAILED
                     : verdict == GT_FAILED      ? GT_LEAKED
                     : verdict == GT_CLEAN       ? GT_PASSED
                                                 : GT_UNSURE;
 }
 
-static bool checked_nothing(const struct gt_test_plan *plan, const gt_units *units)
+static bool checked_nothing(const gt_units *units)
 {
-    bool used_cuda = plan->sanitizer_tool || gt_policy()->allows_no_cuda;
+    bool used_cuda = gt_policy()->allows_no_cuda;
     GT_EACH(unit, units)
         used_cuda |= unit->used_cuda;
     return !used_cuda;
@@ -99,9 +114,9 @@ static bool checked_nothing(const struct gt_test_plan *plan, const gt_units *uni
 
 #define NO_CUDA "no test used CUDA, so nothing was checked; --allow-no-cuda accepts that"
 
-enum gt_exit gt_units_verdict(const struct gt_test_plan *plan, const gt_units *units)
+enum gt_exit gt_units_verdict(const gt_units *units)
 {
-    bool is_unsure = checked_nothing(plan, units);
+    bool is_unsure = checked_nothing(units);
     GT_EACH(unit, units) {
         if (unit->outcome != GT_PASSED && unit->outcome != GT_UNSURE)
             return GT_EXIT_FAILED;
@@ -110,9 +125,9 @@ enum gt_exit gt_units_verdict(const struct gt_test_plan *plan, const gt_units *u
     return is_unsure ? GT_EXIT_INCONCLUSIVE : GT_EXIT_CLEAN;
 }
 
-static const char *verdict_word(const struct gt_test_plan *plan, const gt_units *units)
+static const char *verdict_word(const gt_units *units)
 {
-    const enum gt_exit status = gt_units_verdict(plan, units);
+    const enum gt_exit status = gt_units_verdict(units);
     return gt_verdict_word(status == GT_EXIT_CLEAN    ? GT_CLEAN
                            : status == GT_EXIT_FAILED ? GT_FAILED
                                                       : GT_INCONCLUSIVE);
@@ -170,9 +185,9 @@ void gt_units_print_text(FILE *out, const struct gt_test_plan *plan, const gt_un
         if (unit->outcome != GT_PASSED)
             fprintf(out, "%-13s%s\n", gt_outcome_word(unit->outcome), gt_printable(unit->name));
     }
-    if (checked_nothing(plan, units))
+    if (checked_nothing(units))
         fputs(NO_CUDA "\n", out);
-    fprintf(out, "%s: %zu of %s passed in %.2f s\n", verdict_word(plan, units), passed,
+    fprintf(out, "%s: %zu of %s passed in %.2f s\n", verdict_word(units), passed,
             gt_count_text(units->count, plan->is_per_case ? "case" : "suite"), seconds);
 }
 
@@ -196,7 +211,7 @@ void gt_units_print_junit(FILE *out, const struct gt_test_plan *plan, const gt_u
                             .detail = unit->report,
                             .output = unit->output,
                         });
-    if (checked_nothing(plan, units))
+    if (checked_nothing(units))
         GT_PUSH(&cases, (struct gt_junit_case){ .name = "GPU memory",
                                                 .class_name = program,
                                                 .outcome = GT_JUNIT_ERROR,
@@ -218,12 +233,11 @@ json_t *gt_units_json(const struct gt_test_plan *plan, const gt_units *units, do
                       "success", unit->outcome == GT_PASSED, "time", unit->seconds, "timed_out",
                       unit->outcome == GT_TIMED_OUT, "status",
                       unit->outcome == GT_TIMED_OUT ? "timed_out" : gt_outcome_word(unit->outcome),
-                      "message", message_of(plan, unit), "used_cuda",
-                      plan->sanitizer_tool ? json_null() : json_boolean(unit->used_cuda), "output",
-                      gt_json_text(unit->output), "findings",
+                      "message", message_of(plan, unit), "used_cuda", json_boolean(unit->used_cuda),
+                      "output", gt_json_text(unit->output), "findings",
                       findings ? json_incref(findings) : json_array(), "notes",
                       json_object_get(unit->leaks, "notes"), "kernels", unit->kernels));
     }
-    return json_pack("{si ss sf so}", "version", 1, "verdict", verdict_word(plan, units), "time",
-                     seconds, "tests", tests);
+    return json_pack("{si ss sf so}", "version", 1, "verdict", verdict_word(units), "time", seconds,
+                     "tests", tests);
 }

@@ -139,8 +139,7 @@ static void show_progress(const struct gt_test_plan *plan, const struct gt_unit 
     fprintf(stderr, "[%zu/%zu, %zu failed] %s%s%s %s (%.2f s%s)\n", done, total, failed,
             unit->outcome == GT_PASSED ? style.green : style.red, gt_outcome_word(unit->outcome),
             style.plain, gt_printable(unit->name), unit->seconds,
-            unit->outcome == GT_PASSED && !unit->used_cuda && !plan->sanitizer_tool ? ", no CUDA"
-                                                                                    : "");
+            unit->outcome == GT_PASSED && !unit->used_cuda ? ", no CUDA" : "");
     if (plan->is_verbose) {
         gt_print_lines(stderr, unit->output);
         fputs(unit->report, stderr);

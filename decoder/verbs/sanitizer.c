@@ -44,6 +44,7 @@ static int run(int argc, char **argv)
     const int status = gt_launch_supervise(&launch, argv + optind);
     struct gt_report report;
     gt_texts traces = gt_launch_finish(&launch);
+    gt_drop_death_test_children(&traces);
     gt_launch_judge(&launch, &traces, gt_policy(), &report);
     free(traces.items);
     gt_scratch_remove(scratch);

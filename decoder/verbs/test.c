@@ -132,7 +132,7 @@ static int run(int argc, char **argv)
     if (format != TEXT && !gt_policy()->generates_rules)
         gt_units_print_text(stderr, &plan, &units, seconds);
     gt_output_finish(out);
-    return gt_units_verdict(&plan, &units);
+    return gt_units_verdict(&units);
 }
 
 const struct gt_verb gt_verb_test = {
