@@ -5,11 +5,13 @@
 
 TestSuite(memory_random, .timeout = 5 * SLOW_MACHINE_SECONDS);
 
-/* The seed fixes each thread's calls. How the threads interleave is left to chance. */
+/* The seed fixes each thread's calls, and how they interleave is left to chance. There are no
+ * stacks, since naming them at each checkpoint would take most of the time. */
 static void check_seed(unsigned seed, const char *settings)
 {
     const struct ran ran =
-        traced("SIM_DEVICES=3 SEED=%u %s $T/memory/scenarios random_calls", seed, settings);
+        traced("GPUTRACE_STACK_DEPTH=0 SIM_DEVICES=3 SEED=%u %s $T/memory/scenarios random_calls",
+               seed, settings);
     cr_assert_eq(ran.status, 0, "seed %u: %s", seed, ran.err);
     cr_assert_eq(json_array_size(checkpoints()), CHECKPOINTS_PER_RUN);
     live_at_checkpoints(ran.out);

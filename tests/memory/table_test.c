@@ -102,7 +102,7 @@ Test(hook_table, every_function_that_may_allocate_or_free_is_hooked_or_has_a_rea
 
 static const char *base_of(const char *symbol)
 {
-    return strndup(symbol, strcspn(symbol, "_"));
+    return text_of("%.*s", (int)strcspn(symbol, "_"), symbol);
 }
 
 /* As cudaTypedefs.h names a form: PFN_cuLaunchKernel_v7000_ptsz. */
