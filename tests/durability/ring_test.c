@@ -61,8 +61,10 @@ Test(ring, thousands_of_short_lived_threads_do_not_grow_the_recorder)
     const struct ran ran = traced(LOAD "short_lived_threads");
     expect_status(ran, 0);
     char *rest;
-    const long growth_kib = strtol(ran.out, &rest, 10), resident_kib = strtol(rest, NULL, 10);
-    cr_expect_lt(growth_kib, 2 * KIB, "8000 threads added %ld KiB", growth_kib);
+    const long heap_growth_kib = strtol(ran.out, &rest, 10), growth_kib = strtol(rest, &rest, 10);
+    const long resident_kib = strtol(rest, NULL, 10);
+    cr_expect_lt(heap_growth_kib, 100, "8000 threads added %ld KiB of heap", heap_growth_kib);
+    cr_expect_lt(growth_kib, 4 * KIB, "8000 threads added %ld KiB", growth_kib);
     cr_expect(resident_kib > 0 && resident_kib < 32 * KIB, "%ld KiB are resident", resident_kib);
     expect_verdict("t.gtrace", "clean");
 }

@@ -40,12 +40,12 @@ static void write_at(const char *path, const void *data, size_t size_bytes, size
 
 static void write_trace(const void *chunks, size_t size_bytes)
 {
-    struct gt_file_header header = { .magic = GT_FILE_MAGIC,
-                                     .rest_bytes = sizeof header - 8,
-                                     .signature = GT_FILE_SIGNATURE,
-                                     .version = GT_FORMAT_VERSION,
-                                     .trace_id = TRACE_ID,
-                                     .committed_bytes = sizeof header + size_bytes };
+    static struct gt_file_header header = { .magic = GT_FILE_MAGIC,
+                                            .rest_bytes = sizeof header - 8,
+                                            .signature = GT_FILE_SIGNATURE,
+                                            .version = GT_FORMAT_VERSION,
+                                            .trace_id = TRACE_ID };
+    header.committed_bytes = sizeof header + size_bytes;
     header.check = GT_HEADER_CHECK(&header);
     write_at(trace_path, &header, sizeof header, 0);
     write_at(trace_path, chunks, size_bytes, sizeof header);

@@ -1,4 +1,5 @@
 /* Programs that press on the recorder's ring, its file and its memory. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "tests/safety/programs/scenario.h"
@@ -90,17 +91,24 @@ static long resident_kib(void)
     return kib;
 }
 
-/* Prints how much the process grew, once the ring and the packer have been touched all over. */
+static long heap_kib(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return (long)(heap.uordblks + heap.hblkhd) / 1024;
+}
+
+/* Prints the growth of the heap and of the process, and its size, after the ring's first lap. */
 static void short_lived_threads(void)
 {
     context = start_cuda();
     churn_on_threads(4, PAIRS_FOR_THREE_LAPS / 2);
     for (int i = 0; i < 250; i++)
         churn_on_threads(8, 1);
-    const long before_kib = resident_kib();
+    const long before_kib = resident_kib(), heap_before_kib = heap_kib();
     for (int i = 0; i < 1000; i++)
         churn_on_threads(8, 1);
-    printf("%ld %ld\n", resident_kib() - before_kib, before_kib);
+    printf("%ld %ld %ld\n", heap_kib() - heap_before_kib, resident_kib() - before_kib,
+           resident_kib());
 }
 
 static void launches_then_leak(void)
