@@ -67,7 +67,8 @@ static bool replay(struct checked_model *checked)
 
 static void write_columns(struct gt_span in)
 {
-    struct gt_chunk_header header = { .magic = GT_CHUNK_MAGIC, .rest_bytes = sizeof header - 8 };
+    static struct gt_chunk_header header = { .magic = GT_CHUNK_MAGIC,
+                                             .rest_bytes = sizeof header - 8 };
     header.slots = (uint32_t)gt_get_varint(&in);
     header.flags = (uint32_t)gt_get_varint(&in);
     header.raw_bytes = (uint32_t)(in.end - in.at);
