@@ -3,7 +3,7 @@
 
 #include "trace/unpack.h"
 
-/* Few, since the model scans all mappings for some unmaps, and all blocks at a context's end. */
+/* Few, since the model scans all blocks at the end of a context. */
 #define MAX_FUZZED_ITEMS 2000
 
 /* Sequence numbers count slots from 0, as the writer's do. Times never fall. */
