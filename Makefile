@@ -1,5 +1,5 @@
 # `make` builds build/libgputrace.so and build/gputrace, and installs nothing.
-# `make demo` and `make test` first install what is missing; `make deps` does only that.
+# `make demo` and `make test` first install what is missing; `make deps` installs what the build needs.
 
 B ?= build
 CFLAGS ?= -O2 -g

@@ -16,7 +16,7 @@ void gt_kernel_names_forget(void)
 void gt_kernel_names_reset(void)
 {
     pthread_mutex_init(&lock, NULL);
-    gt_kernel_names = (struct gt_index){ 0 };
+    gt_kernel_names = (struct gt_index){ NULL };
 }
 
 /* Only after a launch that worked, which shows that the handle is good. It may be a CUkernel. */

@@ -231,7 +231,7 @@ void gt_stack_unload_ended(void)
 void gt_stack_reset(void)
 {
     pthread_mutex_init(&self.lock, NULL);
-    self.facts = self.places = (struct gt_index){ 0 };
+    self.facts = self.places = (struct gt_index){ NULL };
     self.stacks = (struct gt_interned){ .lock = PTHREAD_MUTEX_INITIALIZER };
     gt_modules_reset();
     gt_memo_reset();

@@ -48,7 +48,8 @@ json_t *gt_largest_first(json_t *items, const char *key, size_t limit)
 
 void gt_add_number(json_t *object, const char *key, uint64_t more)
 {
-    json_object_set_new(object, key, json_integer((json_int_t)(gt_number_in(object, key) + more)));
+    const uint64_t sum = gt_number_in(object, key) + more;
+    json_object_set_new(object, key, json_integer((json_int_t)sum));
 }
 
 struct gt_holders gt_holders_begin(struct gt_model *model, gt_texts *problems)
