@@ -17,6 +17,7 @@ void gt_growth_make_room(const struct gt_model *model, struct gt_group *group)
     if (!group->history) {
         group->history = GT_NEW(struct gt_history);
         group->history->first_beat = model->beats;
+        group->history->first_size_bytes = group->total.bytes / group->total.blocks;
     }
     struct gt_history *const history = group->history;
     while ((model->beats - history->first_beat) >> history->shift >= GT_HISTORY_STRETCHES) {
@@ -36,11 +37,56 @@ static bool lasted(const struct gt_model *model, const struct gt_group *group)
     const uint64_t span = history->last_beat - history->first_beat;
     const uint64_t idle = model->beats - history->last_beat;
     const double gap = (double)span / (double)(group->total.blocks - GT_HISTORY_FROM_BLOCKS);
-    /* Allocations with no other work between them look like loading, and get no allowance for
-     * what a program does on its way out. */
-    const bool is_amid_work = gap >= 1.5;
-    return span >= model->beats / 5 &&
-           ((double)idle <= 4 * gap || (is_amid_work && idle <= model->beats / 10));
+    if (span < model->beats / 5)
+        return false;
+    /* Blocks of many sizes, all kept, with at most about a launch each, are a model loading. */
+    const bool has_one_size = group->total.bytes == history->first_size_bytes * group->total.blocks;
+    if (!has_one_size && history->last_held.blocks == group->total.blocks && gap < 2.5)
+        return (double)idle < gap + 0.5;
+    /* Only what is allocated amid other work gets an allowance for the program's way out. */
+    return (double)idle <= 4 * gap || (gap >= 1.5 && idle <= model->beats / 10);
+}
+
+static struct gt_stretch over(const struct gt_history *history, size_t from, size_t to)
+{
+    struct gt_stretch all = { 0 };
+    for (size_t i = from; i < to; i++)
+        all = joined(all, history->stretches[i]);
+    return all;
+}
+
+/* The rate at which the floor rises between two stretches, or 0 if it is no growth. */
+static double rate_over(const struct gt_group *group, size_t warm_up, size_t from, size_t to)
+{
+    const struct gt_history *const history = group->history;
+    struct gt_stretch part[PARTS];
+    for (size_t i = 0; i < PARTS; i++) {
+        part[i] =
+            over(history, from + (to - from) * i / PARTS, from + (to - from) * (i + 1) / PARTS);
+        if (!part[i].low || (i && part[i].low <= part[i - 1].low))
+            return 0;
+    }
+
+    const struct gt_stretch *const first = &part[0], *const last = &part[PARTS - 1];
+    const double rise = (double)(last->low - first->low), rise_per_part = rise / (PARTS - 1);
+    const double typical =
+        group->total.bytes ? (double)group->total.bytes / (double)group->total.blocks : 1;
+    /* One buffer that is replaced by an ever larger one never adds up to several of itself. */
+    const bool is_one_buffer = group->total.bytes && history->last_held.blocks <= 2 &&
+                               group->total.blocks >= 4ULL * MIN_ALLOCATIONS;
+    const bool is_levelling_off = (double)(last->low - part[PARTS - 2].low) < 0.6 * rise_per_part ||
+                                  (double)(last->high - last->low) < 0.5 * rise_per_part - typical;
+    /* A cache that is nearly full rises at the end too, but more slowly than before. */
+    const struct gt_stretch before = over(history, warm_up, from);
+    const bool has_slowed =
+        before.low && ((double)first->low - (double)before.low) * (double)(to - from) >
+                          rise_per_part * PARTS * (double)(from - warm_up);
+    /* The last tooth of a sawtooth rises too, but only to where the others have been. */
+    const bool is_new_ground =
+        last->low > first->high && (double)last->low > (double)before.high + rise / 2;
+    if ((rise < 6 * typical && !is_one_buffer) || is_levelling_off || has_slowed || !is_new_ground)
+        return 0;
+    return rise * 1e9 / (double)GT_MAX(last->low_time_ns - first->low_time_ns, 1);
 }
 
 bool gt_growth_find(const struct gt_model *model, const struct gt_group *group,
@@ -50,33 +96,13 @@ bool gt_growth_find(const struct gt_model *model, const struct gt_group *group,
     if (group->total.blocks < MIN_ALLOCATIONS || !lasted(model, group))
         return false;
 
-    /* The first fifth is warm-up. A stretch that has only begun says too little of its floor. */
+    /* A stretch that has only begun says too little of its floor. */
     const size_t count = (history->last_beat - history->first_beat + 1) >> history->shift;
-    struct gt_stretch part[PARTS + 1] = { 0 };
-    for (size_t i = 0; i < count; i++)
-        part[i * (PARTS + 1) / count] =
-            joined(part[i * (PARTS + 1) / count], history->stretches[i]);
-    for (size_t i = 2; i <= PARTS; i++) {
-        if (!part[i - 1].low || part[i].low <= part[i - 1].low)
-            return false;
-    }
-
-    const struct gt_stretch *const first = &part[1], *const last = &part[PARTS];
-    const double rise = (double)(last->low - first->low);
-    const double last_rise = (double)(last->low - part[PARTS - 1].low);
-    const double typical =
-        group->total.bytes ? (double)group->total.bytes / (double)group->total.blocks : 1;
-    /* One buffer that is replaced by an ever larger one never adds up to several of itself. */
-    const bool is_large =
-        rise >= 6 * typical || (history->last_held.blocks <= 2 && rise >= typical / 2 &&
-                                group->total.blocks >= 4ULL * MIN_ALLOCATIONS);
-    const bool is_levelling_off =
-        last_rise < 0.6 * rise / (PARTS - 1) ||
-        (double)(last->high - last->low) < 0.5 * rise / (PARTS - 1) - typical;
-    if (!is_large || is_levelling_off || last->low <= first->high)
-        return false;
-
-    const uint64_t elapsed_ns = last->low_time_ns - first->low_time_ns;
-    *growth = (struct gt_growth){ history->last_held, rise * 1e9 / (double)GT_MAX(elapsed_ns, 1) };
-    return true;
+    const size_t warm_up = count / 5;
+    /* The later starts are for a site that was healthy at first. */
+    const size_t starts[] = { warm_up, count / 2, count - count / 4 };
+    *growth = (struct gt_growth){ .held = history->last_held };
+    for (size_t i = 0; i < GT_COUNT_OF(starts) && !(growth->per_second > 0); i++)
+        growth->per_second = rate_over(group, warm_up, starts[i], count);
+    return growth->per_second > 0;
 }

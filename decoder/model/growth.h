@@ -3,13 +3,14 @@
 
 #include "decoder/model/model.h"
 
-#define GT_HISTORY_STRETCHES 32
+#define GT_HISTORY_STRETCHES 64
 /* A site gets a history once it has allocated this often. */
 #define GT_HISTORY_FROM_BLOCKS 4
 
 /* What a site held just after each of its allocations, by stretches of 1 << shift beats. */
 struct gt_history {
     uint64_t first_beat, last_beat;
+    uint64_t first_size_bytes; /* the mean of its first blocks */
     unsigned shift;
     struct gt_amount last_held;
     struct gt_stretch {
