@@ -161,8 +161,8 @@ static void collect_remarks(struct gt_report *report, const struct gt_replay *re
     static const char *const endings[] = {
         [GT_END_QUIT] = "the process ended by _exit, so what it held is live, not leaked",
         [GT_END_EXEC] = "the process ended by exec, so what it held is live, not leaked",
-        [GT_END_CUT_SHORT] = "the trace was cut short, as by a kill or a crash, so what the "
-                             "process held is live, not leaked",
+        [GT_END_CUT_SHORT] = ("the trace was cut short, as by a kill or a crash, so what the "
+                              "process held is live, not leaked"),
         [GT_END_NOT_YET] = "the process is still running, so what it holds is live, not leaked",
     };
     const enum gt_ending ending = gt_replay_ending(replay);

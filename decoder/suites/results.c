@@ -1,7 +1,9 @@
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "decoder/base/text.h"
 #include "decoder/gate/options.h"
+#include "decoder/gate/rules.h"
 #include "decoder/report/junit.h"
 #include "decoder/report/kernel_table.h"
 #include "decoder/report/leak_formats.h"
@@ -16,6 +18,18 @@ const char *gt_outcome_word(enum gt_outcome outcome)
     }[outcome];
 }
 
+static bool ran_under_googletest(struct gt_model *model)
+{
+    GT_EACH(group, &model->groups) {
+        const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, (*group)->stack);
+        GT_EACH(frame, &stack->frames) {
+            if (gt_wildcard_matches("testing::*", frame->function))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A death test's child is meant to die, holding whatever it holds. */
 static bool is_death_test_child(const char *path)
 {
@@ -24,8 +38,8 @@ static bool is_death_test_child(const char *path)
         return false;
     gt_replay_run(&replay, GT_READ_ALL);
     const struct gt_process *const process = &replay.model->process;
-    /* It is the test binary again, forked or started anew, so it has our flag in its command. */
-    bool is_child = false;
+    /* It is the test binary again, forked or started anew, which its stacks or its flags show. */
+    bool is_child = process->is_forked && ran_under_googletest(replay.model);
     GT_EACH(word, &process->command)
         is_child |= !strncmp(*word, "--gtest_internal_run_death_test", 31) ||
                     (process->is_forked && !strncmp(*word, "--gtest_f", 9));
@@ -94,14 +108,15 @@ void gt_unit_judge(const struct gt_test_plan *plan, struct gt_unit *unit, bool h
 {
     unit->output = gt_read_output(gt_keepf("%s/output", unit->folder), MAX_OUTPUT_BYTES);
     unit->report = "";
+    unit->has_left_early = !access(gt_keepf("%s/" GT_UNFINISHED_FILE, unit->folder), F_OK);
     const enum gt_verdict verdict =
         plan->sanitizer_tool ? judge_sanitizer_output(unit) : judge_traces(plan, unit);
-    unit->outcome = has_timed_out               ? GT_TIMED_OUT
-                    : WIFSIGNALED(unit->status) ? GT_CRASHED
-                    : unit->status              ? GT_TEST_FAILED
-                    : verdict == GT_FAILED      ? GT_LEAKED
-                    : verdict == GT_CLEAN       ? GT_PASSED
-                                                : GT_UNSURE;
+    unit->outcome = has_timed_out                          ? GT_TIMED_OUT
+                    : WIFSIGNALED(unit->status)            ? GT_CRASHED
+                    : unit->status || unit->has_left_early ? GT_TEST_FAILED
+                    : verdict == GT_FAILED                 ? GT_LEAKED
+                    : verdict == GT_CLEAN                  ? GT_PASSED
+                                                           : GT_UNSURE;
 }
 
 static bool checked_nothing(const gt_units *units)
@@ -142,6 +157,9 @@ static const char *message_of(const struct gt_test_plan *plan, const struct gt_u
     if (unit->outcome == GT_CRASHED)
         return gt_keepf("crashed with signal %d (%s)", WTERMSIG(unit->status),
                         strsignal(WTERMSIG(unit->status)));
+    if (unit->has_left_early)
+        return gt_keepf("exited with status %d before its tests had ended",
+                        WEXITSTATUS(unit->status));
     return gt_outcome_word(unit->outcome);
 }
 

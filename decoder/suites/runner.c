@@ -109,6 +109,7 @@ static void start(const struct gt_test_plan *plan, struct gt_unit *unit)
         fclose(flags);
         argument = gt_keepf("--gtest_flagfile=%s/flags", unit->folder);
     }
+    setenv("TEST_PREMATURE_EXIT_FILE", gt_keepf("%s/" GT_UNFINISHED_FILE, unit->folder), 1);
     unit->start_ns = gt_clock_read_ns(CLOCK_MONOTONIC);
     unit->pid = gt_test_spawn(plan, &unit->launch, argument, gt_keepf("%s/output", unit->folder));
 }

@@ -5,6 +5,9 @@
 
 #include "decoder/launch.h"
 
+/* In a unit's folder. GoogleTest creates it, and removes it when its tests have ended. */
+#define GT_UNFINISHED_FILE "unfinished"
+
 enum gt_outcome { GT_PASSED, GT_TEST_FAILED, GT_LEAKED, GT_CRASHED, GT_TIMED_OUT, GT_UNSURE };
 
 struct gt_unit {
@@ -12,7 +15,7 @@ struct gt_unit {
     const char *filter; /* for --gtest_filter */
 
     enum gt_outcome outcome;
-    bool used_cuda;
+    bool used_cuda, has_left_early;
     double seconds;
     int status;
     const char *output, *report; /* the program's, and ours as text */
