@@ -35,7 +35,7 @@ void gt_table_grow(struct gt_table *table);
 static inline void **gt_table_slot(struct gt_table *table, uint64_t key)
 {
     /* Sparse while that is cheap, since every collision is a mispredicted branch. */
-    if (GT_UNLIKELY(table->used >= table->capacity / (table->capacity < 32768 ? 8 : 2)))
+    if (GT_UNLIKELY(table->used >= table->capacity / (table->capacity < 32768 ? 6 : 2)))
         gt_table_grow(table);
     struct gt_table_entry *const entry = gt_table_probe(table, key);
     table->used += !entry->value;

@@ -130,16 +130,15 @@ struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor
 }
 
 /* Searched from the newest, and not indexed: ends are many and failed frees are few. */
-struct gt_block *gt_block_latest(const struct gt_model *model, unsigned kind, uint64_t address)
+struct gt_remains *gt_block_remains(const struct gt_model *model, unsigned kind, uint64_t address)
 {
-    struct gt_block *const live = gt_block_live(model, kind, address);
-    for (uint64_t age = 1; !live && age <= model->ended.count; age++) {
-        struct gt_block *const ended =
+    for (uint64_t age = 1; age <= model->ended.count; age++) {
+        struct gt_remains *const remains =
             &model->ended.items[(model->ended_count - age) % REMEMBERED_ENDS];
-        if (ended->address == address && ended->space == gt_space_of(kind))
-            return ended;
+        if (remains->address == address && remains->space == gt_space_of(kind))
+            return remains;
     }
-    return live;
+    return NULL;
 }
 
 static struct gt_block *new_block(struct gt_model *model)
@@ -207,7 +206,6 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
         model->has_swept = true;
     }
     block->state = (uint8_t)state;
-    block->end_stack = stack;
     if (GT_UNLIKELY(block->detail)) {
         if (block->space == GT_ARRAY)
             gt_unmap_array(model, block, stack);
@@ -218,10 +216,11 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
     struct gt_table_entry *const entry = gt_table_probe(space, block->address);
     if (entry->value == block)
         gt_table_erase(space, entry);
+    const struct gt_remains remains = gt_remains_of(block, stack);
     if (GT_UNLIKELY(model->ended.count < REMEMBERED_ENDS))
-        GT_PUSH(&model->ended, *block);
+        GT_PUSH(&model->ended, remains);
     else
-        model->ended.items[model->ended_count % REMEMBERED_ENDS] = *block;
+        model->ended.items[model->ended_count % REMEMBERED_ENDS] = remains;
     model->ended_count++;
     GT_PUSH(&model->spare_blocks, block);
 }

@@ -10,6 +10,7 @@ struct gt_string {
     char *text;
     uint64_t launches, runs, gpu_ns; /* where it names a kernel */
     const char *cached;              /* for the one verb that is running */
+    size_t cached_bytes;
 };
 
 struct gt_module {
@@ -23,6 +24,7 @@ struct gt_raw_stack {
     bool is_truncated;
     const struct gt_stack *resolved;
     const char *cached; /* for the one verb that is running */
+    size_t cached_bytes;
 };
 
 struct gt_catalog {

@@ -19,8 +19,14 @@ static inline struct gt_block *gt_block_live(const struct gt_model *model, unsig
     return gt_table_get(&model->spaces[gt_space_of(kind)], address);
 }
 
-/* The live block at that address, else the last to have ended there not long ago, else NULL. */
-struct gt_block *gt_block_latest(const struct gt_model *model, unsigned kind, uint64_t address);
+/* Of the last block to have ended at that address, if that was not long ago. */
+struct gt_remains *gt_block_remains(const struct gt_model *model, unsigned kind, uint64_t address);
+
+static inline struct gt_remains gt_remains_of(const struct gt_block *block, uint32_t end_stack)
+{
+    return (struct gt_remains){ block->address, block->bytes, block->group,
+                                end_stack,      block->state, block->space };
+}
 
 /* A live block at that address must have been released unseen, and is ended. */
 struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *event);
@@ -43,7 +49,8 @@ void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t r
 void gt_on_pool(struct gt_model *model, const struct gt_event *event);
 void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event);
 
-/* Whether a release that returned this counts as done. If not, it may be noted as a bad free. */
+/* Whether a release that returned this counts as done. If not, it may be noted as a bad free.
+ * `block` is the live one that it names, or NULL. */
 bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uint32_t result,
                        const struct gt_block *block);
 

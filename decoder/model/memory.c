@@ -94,7 +94,7 @@ void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t 
 }
 
 static void note_bad_free(struct gt_model *model, const struct gt_event *event, uint32_t result,
-                          const struct gt_block *block)
+                          const struct gt_remains *block)
 {
     const uint8_t kind = block ? block->group->kind : event->kind;
     const uint64_t key = (uint64_t)event->stack << 32 | (result & 0xffffff) << 8 | kind;
@@ -120,31 +120,43 @@ bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uin
                        const struct gt_block *block)
 {
     /* The program did its part, and CUDA had already shut down. */
-    if (!result || result == GT_CUDA_DEINITIALIZED ||
-        (block && block->state == GT_LIVE && block->was_swept_at_exit))
+    if (!result || result == GT_CUDA_DEINITIALIZED || (block && block->was_swept_at_exit))
         return true;
     const bool has_no_cuda = result == NOT_INITIALIZED || result == STUB_LIBRARY ||
                              result == INSUFFICIENT_DRIVER || result == NO_DEVICE;
-    if (!has_no_cuda)
-        note_bad_free(model, event, result, block);
+    if (has_no_cuda)
+        return false;
+    const struct gt_remains live = block ? gt_remains_of(block, 0) : (struct gt_remains){ 0 };
+    note_bad_free(model, event, result,
+                  block ? &live : gt_block_remains(model, event->kind, event->address));
     return false;
+}
+
+static void free_what_is_gone(struct gt_model *model, const struct gt_event *event, uint32_t result)
+{
+    const bool stands = gt_release_stands(model, event, result, NULL);
+    struct gt_remains *const remains =
+        result || model->has_swept ? gt_block_remains(model, event->kind, event->address) : NULL;
+    if (!remains)
+        return;
+    model->effect =
+        (struct gt_effect){ remains->bytes, remains->group->device, remains->group->kind };
+    if (stands && remains->state == GT_SWEPT) {
+        /* The program did release it: too late, or else its context had not ended after all. */
+        remains->group->swept.bytes -= remains->bytes;
+        remains->group->swept.blocks--;
+        remains->state = GT_FREED;
+    }
 }
 
 void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t result)
 {
-    struct gt_block *block = gt_block_live(model, event->kind, event->address);
-    if (GT_UNLIKELY(!block) && (result || model->has_swept))
-        block = gt_block_latest(model, event->kind, event->address);
-    if (block)
-        gt_set_effect(model, block);
-    if ((GT_UNLIKELY(result) && !gt_release_stands(model, event, result, block)) || !block)
+    struct gt_block *const block = gt_block_live(model, event->kind, event->address);
+    if (GT_UNLIKELY(!block)) {
+        free_what_is_gone(model, event, result);
         return;
-    if (block->state == GT_LIVE) {
-        gt_block_release(model, block, event->stack);
-    } else if (block->state == GT_SWEPT) {
-        /* The program did release it: too late, or else its context had not ended after all. */
-        block->group->swept.bytes -= block->bytes;
-        block->group->swept.blocks--;
-        block->state = GT_FREED;
     }
+    gt_set_effect(model, block);
+    if (!result || gt_release_stands(model, event, result, block))
+        gt_block_release(model, block, event->stack);
 }

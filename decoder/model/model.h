@@ -37,16 +37,24 @@ struct gt_group {
 
 enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };
 
-/* A block of memory, or an object. One that has ended is kept a while, to explain a bad free. */
+/* A block of memory, or an object. */
 struct gt_block {
     uint64_t address, bytes;
     struct gt_group *group;
     uint64_t seq, time_ns; /* of its beginning */
-    uint32_t context, tid, end_stack;
+    uint32_t context, tid;
     uint32_t references, mappings;
     uint8_t state, space;
     bool dies_with_context, was_swept_at_exit;
     void *detail; /* an executable graph's plan, or an array's mappings */
+};
+
+/* What is kept of a block for a while after its end, to explain a bad free. */
+struct gt_remains {
+    uint64_t address, bytes;
+    struct gt_group *group;
+    uint32_t end_stack;
+    uint8_t state, space;
 };
 
 struct gt_bad_free {
@@ -153,7 +161,7 @@ struct gt_model {
     struct gt_table group_index, spaces[GT_KIND_COUNT], pools, nodes;
     void *mappings; /* a tree, by address */
     GT_LIST(struct gt_block *) slabs, spare_blocks;
-    GT_LIST(struct gt_block) ended; /* a ring of copies */
+    GT_LIST(struct gt_remains) ended; /* a ring */
     uint64_t ended_count;
     bool has_swept;
 };

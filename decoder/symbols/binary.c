@@ -60,7 +60,10 @@ static const char *load(struct gt_binary *binary, const struct gt_module *module
         return *module->build_id ? "was rebuilt since the run (it has another build id)"
                                  : "was rebuilt or touched since the run (it has no build id)";
     binary->module = loaded;
-    binary->source = gt_source_open(loaded);
+    /* No report shows lines in libc, and unpacking its debug information takes a tenth of a second.
+     */
+    if (!gt_module_is_system(binary->name))
+        binary->source = gt_source_open(loaded);
     return NULL;
 }
 
@@ -117,7 +120,7 @@ const gt_frames *gt_binary_frames(struct gt_binary *binary, uint64_t offset)
         frame->module_path = binary->path;
         frame->offset = offset;
         frame->is_inlined = frame != outermost;
-        frame->owner = gt_frame_owner(frame);
+        gt_frame_classify(frame);
     }
     return frames;
 }

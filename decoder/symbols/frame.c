@@ -16,7 +16,7 @@ static bool matches(const char *text, const char *const *patterns)
 
 #define MATCHES(text, ...) matches(text, (const char *const[]){ __VA_ARGS__, NULL })
 
-bool gt_frame_is_cuda_entry(const struct gt_frame *frame)
+static bool is_cuda_entry(const struct gt_frame *frame)
 {
     static const char *const entries[] = {
         "cudaMalloc",
@@ -46,14 +46,9 @@ bool gt_frame_is_cuda_entry(const struct gt_frame *frame)
     return matches(frame->symbol, entries);
 }
 
-bool gt_frame_is_in_cuda_core(const struct gt_frame *frame)
-{
-    return MATCHES(frame->module, "libcuda.so*", "libcudart[.-]*", "libcupti[.-]*");
-}
-
 static bool is_cuda(const struct gt_frame *frame)
 {
-    if (gt_frame_is_in_cuda_core(frame) || gt_frame_is_cuda_entry(frame) ||
+    if (frame->is_in_cuda_core || frame->is_cuda_entry ||
         MATCHES(frame->module, "libcublas*", "libcudnn*", "libcufft*", "libcurand*", "libcusolver*",
                 "libcusparse*", "libcutensor*", "libcufile*", "libnccl[.-]*", "libnvrtc*",
                 "libnvJitLink*", "libnvidia-*", "libnvshmem*", "libnvjpeg*", "libnpp*") ||
@@ -71,16 +66,26 @@ static bool is_cuda(const struct gt_frame *frame)
                    "_Z[0-9L]*cudaMalloc*PPv*");
 }
 
-enum gt_owner gt_frame_owner(const struct gt_frame *frame)
+bool gt_module_is_system(const char *name)
 {
-    if (is_cuda(frame))
-        return GT_OWNER_CUDA;
-    if (MATCHES(frame->module, "libc.so*", "libc-2.*", "libpthread[.-]*", "libstdc++.so*",
-                "ld-linux*", "libgcc_s*", "libffi[.-]*", "libasan.so*") ||
-        MATCHES(frame->file, "*/include/c++/*") ||
-        (!frame->file && MATCHES(frame->symbol, "_start", "_ZNSt*", "_ZSt*")))
-        return GT_OWNER_SYSTEM;
-    return GT_OWNER_USER;
+    return MATCHES(name, "libc.so*", "libc-2.*", "libpthread[.-]*", "libstdc++.so*", "ld-linux*",
+                   "libgcc_s*", "libffi[.-]*", "libasan.so*");
+}
+
+static bool is_system(const struct gt_frame *frame)
+{
+    return gt_module_is_system(frame->module) || MATCHES(frame->file, "*/include/c++/*") ||
+           (!frame->file && MATCHES(frame->symbol, "_start", "_ZNSt*", "_ZSt*"));
+}
+
+void gt_frame_classify(struct gt_frame *frame)
+{
+    frame->is_cuda_entry = is_cuda_entry(frame);
+    frame->is_in_cuda_core =
+        MATCHES(frame->module, "libcuda.so*", "libcudart[.-]*", "libcupti[.-]*");
+    frame->owner = is_cuda(frame)     ? GT_OWNER_CUDA
+                   : is_system(frame) ? GT_OWNER_SYSTEM
+                                      : GT_OWNER_USER;
 }
 
 const char *gt_frame_text(const struct gt_frame *frame)

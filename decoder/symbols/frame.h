@@ -17,17 +17,16 @@ struct gt_frame {
     uint64_t offset;                  /* of the return address */
     bool is_inlined;
     enum gt_owner owner;
+    bool is_cuda_entry;   /* a runtime call that we trace, so all that it calls is CUDA's too */
+    bool is_in_cuda_core; /* the driver or the shared runtime, which every allocation passes */
 };
 
 typedef GT_LIST(struct gt_frame) gt_frames;
 
-enum gt_owner gt_frame_owner(const struct gt_frame *frame);
+/* Sets the owner and what follows it, from the names. */
+void gt_frame_classify(struct gt_frame *frame);
 
-/* Whether it is one of the runtime calls that we trace, so that all it calls is CUDA's too. */
-bool gt_frame_is_cuda_entry(const struct gt_frame *frame);
-
-/* Whether it is in the driver or the shared runtime, through which every allocation passes. */
-bool gt_frame_is_in_cuda_core(const struct gt_frame *frame);
+bool gt_module_is_system(const char *name);
 
 /* "load (src/model.cu:42)", "load (app+0x1234)" or "app+0x1234". */
 const char *gt_frame_text(const struct gt_frame *frame);

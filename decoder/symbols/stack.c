@@ -20,11 +20,11 @@ static void find_user_frame(struct gt_stack *stack)
     bool is_inside_cuda = false;
     for (size_t i = stack->frames.count; i--;) {
         struct gt_frame *const frame = &stack->frames.items[i];
-        if ((is_inside_cuda |= gt_frame_is_cuda_entry(frame)))
+        if ((is_inside_cuda |= frame->is_cuda_entry))
             frame->owner = GT_OWNER_CUDA;
         if (frame->owner == GT_OWNER_USER)
             stack->user = i;
-        if (!gt_frame_is_in_cuda_core(frame) && frame->owner != GT_OWNER_SYSTEM)
+        if (!frame->is_in_cuda_core && frame->owner != GT_OWNER_SYSTEM)
             stack->library = frame->module;
     }
     if (!stack->library)

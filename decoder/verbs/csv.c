@@ -3,110 +3,98 @@
 
 #include "decoder/base/text.h"
 #include "decoder/replay.h"
+#include "decoder/report/csv_sink.h"
 #include "decoder/report/gpu_work.h"
 #include "decoder/symbols/stack.h"
 #include "decoder/verbs/verbs.h"
 
 #define FOLLOW_INTERVAL_US 100000
-#define BUFFER_BYTES (1U << 18)
-#define MAX_FIXED_BYTES 1024 /* of a row, apart from its texts */
 
-/* Rows are put together by hand: printf would take ten times as long as the rest of the decoding.
- */
-static struct {
-    FILE *out;
-    char *at;
-    char buffer[BUFFER_BYTES];
-} sink;
+#define MAX_API_BYTES 96
+
+static struct gt_sink sink;
 
 static void flush(void)
 {
-    const size_t length = (size_t)(sink.at - sink.buffer);
-    sink.at = sink.buffer;
-    if (fwrite(sink.buffer, 1, length, sink.out) != length)
+    gt_sink_flush(&sink);
+    if (ferror(sink.out))
         gt_output_finish(sink.out);
 }
 
-static inline char *put_number(char *at, uint64_t number)
+static inline char *put_name(char *at, const struct gt_catalog *catalog, uint64_t id)
 {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    char digits[48], *first = digits + 24;
-    for (; number >= 100; number /= 100)
-        memcpy(first -= 2, pairs + number % 100 * 2, 2);
-    memcpy(first -= 2, pairs + number * 2, 2);
-    first += number < 10;
-    memcpy(at, first, 24); /* a fixed length is faster, and the buffer has room */
-    at += digits + 24 - first;
-    *at = ',';
-    return at + 1;
-}
-
-static inline char *put_hex(char *at, uint64_t number)
-{
-    *at++ = '0';
-    *at++ = 'x';
-    for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
-        *at++ = "0123456789abcdef"[number >> shift & 15];
-    *at = ',';
-    return at + 1;
-}
-
-static inline char *put_number_if(char *at, bool is_there, uint64_t number)
-{
-    *at = ',';
-    return is_there ? put_number(at, number) : at + 1;
-}
-
-static inline char *put_word(char *at, const char *word)
-{
-    while (*word)
-        *at++ = *word++;
-    *at = ',';
-    return at + 1;
-}
-
-/* Of any length. Leaves room for the rest of the row. */
-static inline char *put_text(char *at, const char *text)
-{
-    const size_t length = strlen(text);
-    if (GT_UNLIKELY(length + MAX_FIXED_BYTES > (size_t)(sink.buffer + BUFFER_BYTES - at))) {
-        sink.at = at;
-        flush();
-        fputs(text, sink.out);
-        at = sink.at;
-    } else {
-        at = mempcpy(at, text, length);
-    }
-    *at = ',';
-    return at + 1;
-}
-
-static const char *string_field(const struct gt_table *strings, uint64_t id)
-{
-    struct gt_string *const string = id ? gt_table_get(strings, id) : NULL;
-    if (string && !string->cached)
+    struct gt_string *const string = id ? gt_table_get(&catalog->strings, id) : NULL;
+    if (!string)
+        return gt_put_word(at, "");
+    if (GT_UNLIKELY(!string->cached)) {
         string->cached = gt_csv_field(gt_demangled(string->text), false);
-    return string ? string->cached : "";
+        string->cached_bytes = strlen(string->cached);
+    }
+    return gt_put_text(&sink, at, string->cached, string->cached_bytes);
 }
 
-static const char *site_field(struct gt_catalog *catalog, uint32_t id)
+static void warn_once(const gt_texts *problems)
 {
     static gt_texts warned;
+    GT_EACH(problem, problems) {
+        const size_t count = warned.count;
+        gt_texts_add_once(&warned, *problem);
+        if (warned.count > count)
+            gt_warn("%s", *problem);
+    }
+}
+
+static inline char *put_site(char *at, struct gt_catalog *catalog, uint32_t id)
+{
     struct gt_raw_stack *const raw = gt_table_get(&catalog->stacks, id);
-    if (raw && GT_UNLIKELY(!raw->cached)) {
+    if (!raw)
+        return gt_put_word(at, "");
+    if (GT_UNLIKELY(!raw->cached)) {
         const struct gt_stack *const stack = gt_stack_resolve(catalog, id);
         raw->cached = gt_csv_field(stack->site, false);
-        GT_EACH(problem, &stack->problems) {
-            const size_t count = warned.count;
-            gt_texts_add_once(&warned, *problem);
-            if (warned.count > count)
-                gt_warn("%s", *problem);
-        }
+        raw->cached_bytes = strlen(raw->cached);
+        warn_once(&stack->problems);
     }
-    return raw ? raw->cached : "";
+    return gt_put_text(&sink, at, raw->cached, raw->cached_bytes);
+}
+
+/* The fields from pid to stream, which seldom change, kept as text. */
+static struct caller {
+    uint64_t who, what, stream;
+    size_t length;
+    char text[MAX_API_BYTES * 4 + 128];
+} callers[64];
+
+static void describe_caller(struct caller *caller, const struct gt_model *model,
+                            const struct gt_event *event)
+{
+    const struct gt_effect *const effect = &model->effect;
+    const char *const kind = gt_kind_word(effect->kind);
+    char *at = gt_put_number(gt_put_number(caller->text, model->process.pid), event->tid);
+    at = gt_put_word(gt_put_word(at, gt_event_type_word(event->type)), kind ? kind : "");
+    at = gt_put_word(
+        at,
+        gt_csv_field(gt_keep(gt_catalog_api(&model->catalog, event->api), MAX_API_BYTES), false));
+    at = gt_put_number_if(at, effect->device >= 0, (uint64_t)effect->device);
+    at = event->stream > 2 ? gt_put_hex(at, event->stream) : gt_put_number(at, event->stream);
+    caller->length = (size_t)(at - caller->text);
+}
+
+static inline char *put_caller(char *at, const struct gt_model *model, const struct gt_event *event)
+{
+    const uint64_t who = (uint64_t)event->tid << 32 | (uint16_t)model->effect.device;
+    const uint64_t what =
+        (uint64_t)event->api << 16 | (unsigned)model->effect.kind << 8 | event->type;
+    struct caller *const caller =
+        &callers[gt_mix(who + event->stream, what << 16) % GT_COUNT_OF(callers)];
+    if (GT_UNLIKELY(caller->who != who || caller->what != what ||
+                    caller->stream != event->stream)) {
+        describe_caller(caller, model, event);
+        caller->who = who;
+        caller->what = what;
+        caller->stream = event->stream;
+    }
+    return mempcpy(at, caller->text, caller->length);
 }
 
 static char *put_flags(char *at, unsigned flags)
@@ -126,25 +114,16 @@ static char *put_flags(char *at, unsigned flags)
 static char *put_event(char *at, struct gt_model *model, const struct gt_item *item)
 {
     const struct gt_event *const event = item->event;
-    const struct gt_effect *const effect = &model->effect;
     const bool is_launch = event->type == GT_LAUNCH;
-    const char *const kind = gt_kind_word(effect->kind);
-    at = put_number(at, event->time);
-    at = put_number(at, model->process.pid);
-    at = put_number(at, event->tid);
-    at = put_word(at, gt_event_type_word(event->type));
-    at = put_word(at, kind ? kind : "");
-    at = put_text(at, string_field(&model->catalog.apis, event->api));
-    at = put_number_if(at, effect->device >= 0, (uint64_t)effect->device);
-    at = event->stream > 2 ? put_hex(at, event->stream) : put_number(at, event->stream);
+    at = put_caller(gt_put_number(at, event->time), model, event);
     const uint64_t address = is_launch ? event->parent : event->address;
-    at = is_launch && !address ? put_word(at, "") : put_hex(at, address);
-    at = put_number(at, effect->bytes);
-    at = put_number(at, item->result);
-    at = put_text(at, string_field(&model->catalog.strings, event->name));
-    at = put_word(at, "");
-    at = put_text(at, site_field(&model->catalog, event->stack));
-    at = put_number_if(at, is_launch && event->address, event->address);
+    at = is_launch && !address ? gt_put_word(at, "") : gt_put_hex(at, address);
+    at = gt_put_number(at, model->effect.bytes);
+    at = gt_put_number(at, item->result);
+    at = put_name(at, &model->catalog, event->name);
+    at = gt_put_word(at, "");
+    at = put_site(at, &model->catalog, event->stack);
+    at = gt_put_number_if(at, is_launch && event->address, event->address);
     at = mempcpy(at, ",,,,,", 5);
     return event->flags ? put_flags(at, event->flags) : at;
 }
@@ -152,7 +131,7 @@ static char *put_event(char *at, struct gt_model *model, const struct gt_item *i
 static char *put_extent(char *at, const uint64_t *xyz)
 {
     for (int i = 0; i < 3; i++) {
-        at = put_number(at, xyz[i]);
+        at = gt_put_number(at, xyz[i]);
         at[-1] = i < 2 ? 'x' : ',';
     }
     return at;
@@ -162,22 +141,22 @@ static char *put_gpu_work(char *at, struct gt_model *model, const struct gt_reco
 {
     const uint64_t *const field = record->field;
     const bool is_kernel = record->type == GT_REC_KERNEL, is_timed = field[GT_GPU_START_NS];
-    at = put_number(at, is_timed ? field[GT_GPU_START_NS] : model->time_ns);
-    at = put_number(at, model->process.pid);
-    at = put_word(put_word(at, ""), gt_gpu_work_word(record->type));
-    at = put_word(at, ",");
-    at = put_number(put_number(at, field[GT_GPU_DEVICE]), field[GT_GPU_STREAM]);
-    at = put_number(put_word(at, ""), is_kernel ? 0 : field[GT_COPY_BYTES]);
-    at = put_number(at, 0);
-    at = put_text(at, is_kernel ? string_field(&model->catalog.strings, field[GT_KERNEL_NAME])
-                                : gt_transfer_name(record->type, field[GT_COPY_DIRECTION]));
-    at = put_number_if(at, is_timed, field[GT_GPU_DURATION_NS]);
-    at = put_number(put_word(at, ""), field[GT_GPU_CORRELATION]);
+    at = gt_put_number(at, is_timed ? field[GT_GPU_START_NS] : model->time_ns);
+    at = gt_put_number(at, model->process.pid);
+    at = gt_put_word(gt_put_word(at, ""), gt_gpu_work_word(record->type));
+    at = gt_put_word(at, ",");
+    at = gt_put_number(gt_put_number(at, field[GT_GPU_DEVICE]), field[GT_GPU_STREAM]);
+    at = gt_put_number(gt_put_word(at, ""), is_kernel ? 0 : field[GT_COPY_BYTES]);
+    at = gt_put_number(at, 0);
+    at = is_kernel ? put_name(at, &model->catalog, field[GT_KERNEL_NAME])
+                   : gt_put_word(at, gt_transfer_name(record->type, field[GT_COPY_DIRECTION]));
+    at = gt_put_number_if(at, is_timed, field[GT_GPU_DURATION_NS]);
+    at = gt_put_number(gt_put_word(at, ""), field[GT_GPU_CORRELATION]);
     if (!is_kernel)
         return mempcpy(at, ",,,,,", 5);
     at = put_extent(put_extent(at, field + GT_KERNEL_GRID), field + GT_KERNEL_BLOCK);
     for (int i = GT_KERNEL_REGISTERS; i <= GT_KERNEL_DYNAMIC_BYTES; i++)
-        at = put_number(at, field[i]);
+        at = gt_put_number(at, field[i]);
     return at;
 }
 
@@ -186,9 +165,9 @@ static void put_row(struct gt_replay *replay, const struct gt_item *item)
     if (item->event ? !gt_event_type_word(item->event->type)
                     : !gt_gpu_work_word(item->record->type))
         return;
-    if (sink.buffer + BUFFER_BYTES - sink.at < MAX_FIXED_BYTES)
+    if (sink.buffer + GT_SINK_BYTES - sink.at < GT_MAX_FIXED_BYTES)
         flush();
-    char *at = put_number(sink.at, item->seq);
+    char *at = gt_put_number(sink.at, item->seq);
     at = item->event ? put_event(at, replay->model, item)
                      : put_gpu_work(at, replay->model, item->record);
     sink.at = mempcpy(at, "\r\n", 2);
@@ -205,6 +184,7 @@ static void begin_output(const char *path)
 /* Prints what is new, and returns whether more may come. If not, the replay is closed. */
 static bool print_more(struct gt_replay *replay, bool follows)
 {
+    memset(callers, 0, sizeof callers); /* they were another trace's */
     gt_replay_run(replay, follows ? GT_READ_SETTLED : GT_READ_ALL);
     flush();
     fflush(sink.out);
