@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "decoder/base/text.h"
+#include "decoder/batches.h"
 #include "trace/clock.h"
 
 #define MAX_FOLDER_DEPTH 8
+#define LONG_TRACE_BYTES 65536 /* from here, a second thread pays for itself */
 #define PROGRESS_AFTER_NS 500000000U
 
 static bool ends_with(const char *text, const char *suffix)
@@ -86,35 +88,56 @@ void gt_replay_close(struct gt_replay *replay)
     gt_model_destroy(replay->model);
 }
 
-static void show_progress(struct gt_replay *replay)
+static void show_progress(struct gt_replay *replay, unsigned percent)
 {
     const uint64_t now_ns = gt_clock_read_ns(CLOCK_MONOTONIC);
     if (replay->hides_progress || now_ns < replay->next_progress_ns || !isatty(STDERR_FILENO))
         return;
-    const struct gt_reader_status *const status = gt_reader_status(replay->reader);
-    fprintf(stderr, "\rreading %s: %" PRIu64 "%%\033[K", gt_printable(basename(replay->path)),
-            100 * status->read_bytes / GT_MAX(status->file_bytes, 1));
+    fprintf(stderr, "\rreading %s: %u%%\033[K", gt_printable(basename(replay->path)), percent);
     replay->next_progress_ns = now_ns + PROGRESS_AFTER_NS / 4;
 }
 
-static bool apply(void *context, const struct gt_item *item)
+static inline void apply(struct gt_replay *replay, const struct gt_item *item)
+{
+    gt_model_apply(replay->model, item);
+    if (replay->observe)
+        replay->observe(replay, item);
+}
+
+static bool apply_if_admitted(void *context, const struct gt_item *item)
 {
     struct gt_replay *const replay = context;
     if (replay->admit && !replay->admit(replay, item))
         return false;
-    gt_model_apply(replay->model, item);
-    if (replay->observe)
-        replay->observe(replay, item);
+    apply(replay, item);
     if (GT_UNLIKELY(!(++replay->item_count & 0x3ffff)))
-        show_progress(replay);
+        show_progress(replay, gt_percent_read(replay->reader));
     return true;
+}
+
+static void apply_batch(void *context, const struct gt_batch *batch)
+{
+    struct gt_replay *const replay = context;
+    for (size_t i = 0; i < batch->count; i++) {
+        /* Knowing what comes next lets the cache misses overlap. */
+        __builtin_prefetch(&batch->events[i + 3 * GT_LOOK_AHEAD]);
+        __builtin_prefetch(&batch->items[i + 3 * GT_LOOK_AHEAD]);
+        gt_model_expect(replay->model, &batch->events[i + 2 * GT_LOOK_AHEAD],
+                        &batch->events[i + GT_LOOK_AHEAD]);
+        apply(replay, &batch->items[i]);
+    }
+    show_progress(replay, batch->percent_read);
 }
 
 void gt_replay_run(struct gt_replay *replay, enum gt_read_mode mode)
 {
     const uint64_t first_progress_ns = gt_clock_read_ns(CLOCK_MONOTONIC) + PROGRESS_AFTER_NS;
     replay->next_progress_ns = first_progress_ns;
-    gt_reader_read(replay->reader, mode, apply, replay);
+    struct stat file;
+    const bool is_long = !stat(replay->path, &file) && file.st_size >= LONG_TRACE_BYTES;
+    if (replay->admit || mode != GT_READ_ALL || !is_long ||
+        !gt_read_in_batches(replay->reader, apply_batch, replay))
+        gt_reader_read(replay->reader, mode, apply_if_admitted, replay);
     if (replay->next_progress_ns != first_progress_ns)
         fputs("\r\033[K", stderr);
 }

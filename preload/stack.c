@@ -176,8 +176,8 @@ static void forget_module(const struct gt_module *module)
 __attribute__((noinline)) static uint32_t walk_and_remember(const uintptr_t *frame)
 {
     gt_modules_sweep(forget_module);
-    uint64_t key;
-    uint32_t id = gt_memo_confirm(frame, &key);
+    struct gt_memo_place place;
+    uint32_t id = gt_memo_confirm(frame, &place);
     struct walk walk = { .max_steps = self.max_depth + MAX_OWN_FRAMES, .can_be_memoised = true };
     if (id || !(walk.checks = malloc(2UL * walk.max_steps * (8 + GT_MAX_VARINT_BYTES))))
         return id;
@@ -190,7 +190,7 @@ __attribute__((noinline)) static uint32_t walk_and_remember(const uintptr_t *fra
     id = gt_intern(&self.stacks, gt_hash_bytes(walk.encoded, size_bytes) + walk.is_truncated,
                    GT_REC_STACK, walk.is_truncated, walk.encoded, size_bytes);
     if (id && walk.can_be_memoised)
-        gt_memo_add(key, id, walk.checks, walk.check_count);
+        gt_memo_add(place, id, walk.checks, walk.check_count);
     free(buffer);
     return id;
 }
@@ -200,8 +200,8 @@ __attribute__((noinline)) uint32_t gt_stack_capture(void)
     if (!self.max_depth)
         return 0;
     const uintptr_t *const frame = __builtin_frame_address(0);
-    uint64_t key;
-    uint32_t id = atomic_load(&self.unloads_under_way) ? 0 : gt_memo_confirm(frame, &key);
+    struct gt_memo_place place;
+    uint32_t id = atomic_load(&self.unloads_under_way) ? 0 : gt_memo_confirm(frame, &place);
     if (GT_UNLIKELY(!id)) {
         id = walk_and_remember(frame);
         __asm__ volatile("" : "+r"(id)); /* a tail call would give up the frame being read */

@@ -13,6 +13,12 @@ struct gt_table {
     size_t capacity, used;
 };
 
+/* Where the search for a key starts. The table must have entries. */
+static inline struct gt_table_entry *gt_table_home(const struct gt_table *table, uint64_t key)
+{
+    return &table->entries[gt_mix(0, key) & (table->capacity - 1)];
+}
+
 /* The entry with this key, or the empty one where it belongs. The table must have entries. */
 static inline struct gt_table_entry *gt_table_probe(const struct gt_table *table, uint64_t key)
 {
@@ -35,7 +41,7 @@ void gt_table_grow(struct gt_table *table);
 static inline void **gt_table_slot(struct gt_table *table, uint64_t key)
 {
     /* Sparse while that is cheap, since every collision is a mispredicted branch. */
-    if (GT_UNLIKELY(table->used >= table->capacity / (table->capacity < 32768 ? 6 : 2)))
+    if (GT_UNLIKELY(table->used >= table->capacity >> (table->capacity < 32768 ? 2 : 1)))
         gt_table_grow(table);
     struct gt_table_entry *const entry = gt_table_probe(table, key);
     table->used += !entry->value;

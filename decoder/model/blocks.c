@@ -17,14 +17,34 @@ struct gt_device *gt_model_device(struct gt_model *model, int64_t index)
     return model->devices[index];
 }
 
+static inline uint64_t group_key(const struct gt_event *event, int16_t device)
+{
+    return (uint64_t)event->stack << 32 | (uint32_t)(event->flags & GROUP_FLAGS) << 16 |
+           (uint32_t)(uint8_t)device << 8 | event->kind;
+}
+
+void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
+                     const struct gt_event *near)
+{
+    const struct gt_table *const pointers = &model->spaces[GT_DEVICE], *const groups =
+                                                                           &model->group_index;
+    if (!pointers->capacity)
+        return;
+    __builtin_prefetch(gt_table_home(pointers, far->address));
+    __builtin_prefetch(gt_table_home(groups, group_key(far, far->device)));
+    __builtin_prefetch(gt_table_home(pointers, near->address)->value);
+    const struct gt_group *const group =
+        gt_table_home(groups, group_key(near, near->device))->value;
+    __builtin_prefetch(group);
+}
+
 static struct gt_group *group_of(struct gt_model *model, const struct gt_event *event)
 {
     const int16_t device =
         (int16_t)(event->device < 0 || event->device >= GT_MAX_DEVICES ? GT_NO_DEVICE
                                                                        : event->device);
     const uint16_t flags = event->flags & GROUP_FLAGS;
-    const uint64_t key = (uint64_t)event->stack << 32 | (uint32_t)flags << 16 |
-                         (uint32_t)(uint8_t)device << 8 | event->kind;
+    const uint64_t key = group_key(event, device);
     struct gt_group **const slot = (struct gt_group **)gt_table_slot(&model->group_index, key);
     if (*slot)
         return *slot;

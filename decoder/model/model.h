@@ -170,6 +170,11 @@ struct gt_model *gt_model_create(void);
 void gt_model_destroy(struct gt_model *model);
 void gt_model_apply(struct gt_model *model, const struct gt_item *item);
 
+/* Only for speed: fetches what an event some way off will look up, and what a nearer one will find.
+ */
+void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
+                     const struct gt_event *near);
+
 /* Steps through the live blocks and objects; start with *cursor at 0. */
 struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor);
 
