@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,6 +61,9 @@ static void prepend(const char *variable, const char *value)
 /* Children may change folder, and their traces should still land together. */
 static const char *anchored(const char *pattern)
 {
+    struct stat file;
+    if (pattern[strlen(pattern) - 1] == '/' || (!stat(pattern, &file) && S_ISDIR(file.st_mode)))
+        pattern = gt_keepf("%s/%s", pattern, GT_DEFAULT_OUTPUT);
     char *const folder = getcwd(NULL, 0);
     if (folder && *pattern != '/' && strncmp(pattern, "%q", 2) && !strchr(folder, '%'))
         pattern = gt_keepf("%s/%s", folder, pattern);
@@ -147,7 +151,10 @@ gt_texts gt_launch_finish(struct gt_launch *launch)
 void gt_launch_judge(const struct gt_launch *launch, const gt_texts *traces,
                      const struct gt_policy *policy, struct gt_report *report)
 {
-    if (!gt_report_build(report, policy, traces) || launch->lacks_a_trace)
+    const bool is_all_read = gt_report_build(report, policy, traces);
+    if (launch->lacks_a_trace && !traces->count)
+        report->doubts.count = 0; /* "no process used CUDA" would be untrue */
+    if (!is_all_read || launch->lacks_a_trace)
         gt_report_add_doubt(report, "a process used CUDA but left no readable trace");
 }
 

@@ -173,6 +173,11 @@ void gt_replay_caveats(const struct gt_replay *replay, gt_texts *notes)
     if (status->stop_errno)
         GT_PUSH(notes, gt_keepf("tracing stopped early, because the trace could not be written: %s",
                                 strerror(status->stop_errno)));
+    if (gt_replay_ending(replay) == GT_END_CUT_SHORT && !status->has_live_file &&
+        !status->stop_errno && !replay->admit)
+        GT_PUSH(notes, gt_keepf("%s" GT_LIVE_SUFFIX
+                                " is not beside the trace, so the newest events may be missing",
+                                basename(replay->path)));
     if (process->unknown_items)
         GT_PUSH(notes, gt_keepf("the trace has %s that only a newer gputrace understands",
                                 gt_count_text(process->unknown_items, "item")));

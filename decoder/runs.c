@@ -1,10 +1,26 @@
 #include "decoder/runs.h"
 
+static void add_lone_process(struct gt_runs *runs, const struct gt_replay *replay)
+{
+    const struct gt_process *const process = &replay->model->process;
+    const char *const program = gt_keep(process->program, SIZE_MAX);
+    const uint64_t end_ns = process->wall_ns + replay->model->time_ns;
+    runs->has_several_programs |= runs->program && runs->program != program;
+    runs->first_end_ns = runs->program ? GT_MIN(runs->first_end_ns, end_ns) : end_ns;
+    runs->program = program;
+    if (process->wall_ns >= runs->last_start_ns) {
+        runs->last_start_ns = process->wall_ns;
+        runs->newest_path = replay->path;
+    }
+}
+
 void gt_runs_add(struct gt_runs *runs, const struct gt_replay *replay)
 {
     const struct gt_process *const process = &replay->model->process;
     const uint64_t id = gt_reader_status(replay->reader)->run_id;
     *gt_table_slot(&runs->ids, id) = runs;
+    if (!id && process->rank < 0 && process->program && !process->is_forked)
+        add_lone_process(runs, replay);
     /* Where no launcher named the run, a rank that comes twice gives a second run away. A rank's
      * helper processes inherit its number, and are told from it by their parent. */
     if (id || process->rank < 0)
@@ -23,6 +39,9 @@ const char *gt_runs_mixture(const struct gt_runs *runs)
 {
     if (runs->ids.used > 1)
         return gt_keepf("these traces come from %zu different runs", runs->ids.used);
+    if (runs->last_start_ns > runs->first_end_ns && !runs->has_several_programs)
+        return gt_keepf("these traces come from different runs of %s; the newest is %s",
+                        runs->program, runs->newest_path);
     return runs->repeats_a_rank
                ? "a rank appears twice, so these traces seem to come from different runs"
                : NULL;

@@ -6,6 +6,11 @@
 struct gt_runs {
     struct gt_table ids, ranks;
     bool repeats_a_rank;
+
+    /* Of traces that have neither a run nor a rank. */
+    const char *program, *newest_path;
+    bool has_several_programs;
+    uint64_t last_start_ns, first_end_ns;
 };
 
 void gt_runs_add(struct gt_runs *runs, const struct gt_replay *replay);

@@ -235,6 +235,7 @@ void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_si
     struct gt_ring *ring;
     if (gt_live_copy(reader->live_path, reader->status.trace_id, &ring) == -EILSEQ)
         note_damage(reader, "the live file is damaged or unreadable");
+    reader->status.has_live_file = ring;
     refresh_extent(reader);
     read_ahead(reader, ring);
     if (deliver_chunks(reader) && ring) {

@@ -12,7 +12,7 @@ struct gt_reader;
 
 struct gt_reader_status {
     uint64_t trace_id, run_id;
-    bool is_running;
+    bool is_running, has_live_file;
     int stop_errno;       /* why the writer gave up, or 0 */
     uint64_t lost_events; /* known to be missing; damage may hide more */
     char damage[160];     /* the first damage found, or empty */

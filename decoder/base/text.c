@@ -97,6 +97,12 @@ const char *gt_demangled(const char *symbol)
     return name ? keep_and_free(name) : gt_keep(symbol, SIZE_MAX);
 }
 
+const char *gt_abridged(const char *name)
+{
+    const int limit = 120;
+    return strlen(name) > (size_t)limit ? gt_utf8(gt_keepf("%.*s...", limit, name)) : name;
+}
+
 const char *gt_short_path(const char *path)
 {
     static char *folder;

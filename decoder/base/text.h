@@ -23,6 +23,9 @@ void gt_json_print(FILE *out, json_t *root); /* and release */
 
 const char *gt_demangled(const char *symbol);
 
+/* The start of a long name, such as a template's. */
+const char *gt_abridged(const char *name);
+
 /* Relative, if it lies under the current folder. */
 const char *gt_short_path(const char *path);
 

@@ -175,7 +175,7 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
         gt_replay_close(&replay);
     }
     report->is_complete = !report->doubts.count;
-    if (!report->used_cuda && !policy->allows_no_cuda)
+    if (!report->used_cuda && !policy->allows_no_cuda && report->is_complete)
         GT_PUSH(&report->doubts,
                 traces->count ? "no CUDA allocation or launch succeeded, so nothing was checked"
                               : "no process used CUDA, so nothing was checked");

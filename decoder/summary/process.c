@@ -6,12 +6,12 @@
 #include "decoder/symbols/stack.h"
 
 #define MAX_BUSIEST 10
-#define NUMBER(value) ((json_int_t)(value))
+/* A size that wrapped round in the program is too large for a JSON library's integers. */
+#define NUMBER(value) ((json_int_t)GT_MIN((uint64_t)(value), (uint64_t)INT64_MAX))
 
 struct summing {
-    const struct gt_window *window;
     struct gt_model *model;
-    int64_t at_ns;
+    int64_t at_ns, since_ns;
     bool has_stopped;
     gt_texts notes;
 };
@@ -29,7 +29,7 @@ static json_t *usage_json(const struct gt_usage *usage)
 static const char *cause_text(const struct gt_model *model, const struct gt_suspects *suspects)
 {
     const char *const kernel =
-        gt_demangled(gt_catalog_text(&model->catalog, suspects->first_kernel));
+        gt_abridged(gt_demangled(gt_catalog_text(&model->catalog, suspects->first_kernel)));
     const char *const causes[] = {
         suspects->contexts == 1 ? "a new context"
         : suspects->contexts    ? gt_count_text(suspects->contexts, "new context")
@@ -110,11 +110,12 @@ static json_t *failure_json(struct summing *summing, bool ended_badly)
     size_t i;
     json_array_foreach(holders, i, holder)
         held_bytes += gt_number_in(holder, "bytes");
-    return json_pack("{sb sI sI sI sI ss so so so so so sI so so so}", "fatal", is_fatal,
+    return json_pack("{sb sI sI sI sI ss sb so so so so so sI so so so}", "fatal", is_fatal,
                      "failures", NUMBER(failure->count), "recovered",
                      NUMBER(failure->count - (is_fatal ? failure->outstanding_count : 0)),
                      "time_ns", NUMBER(event->time), "bytes", NUMBER(event->bytes), "kind",
-                     gt_kind_word(event->kind), "device", gt_json_index(event->device), "api",
+                     gt_kind_word(event->kind), "on_host", is_on_host, "device",
+                     gt_json_index(event->device), "api",
                      gt_json_text(gt_catalog_api(&model->catalog, event->api)), "site",
                      gt_json_text(stack->site), "callers", gt_stack_callers_json(stack), "stack",
                      gt_stack_json(stack), "held_bytes", NUMBER(held_bytes), "holders", holders,
@@ -145,8 +146,10 @@ static json_t *contexts_json(struct gt_model *model)
 
 static int most_blocks_first(const void *a, const void *b)
 {
-    return GT_COMPARE((*(struct gt_group *const *)b)->total.blocks,
-                      (*(struct gt_group *const *)a)->total.blocks);
+    const struct gt_amount left = (*(struct gt_group *const *)a)->total,
+                           right = (*(struct gt_group *const *)b)->total;
+    return left.blocks != right.blocks ? GT_COMPARE(right.blocks, left.blocks)
+                                       : GT_COMPARE(right.bytes, left.bytes);
 }
 
 /* Only the leaders are given names, which is the slow part. */
@@ -202,9 +205,6 @@ static bool is_within_window(struct gt_replay *replay, const struct gt_item *ite
 {
     struct summing *const summing = replay->context;
     const struct gt_record *const record = item->record;
-    if (record && record->type == GT_REC_PROCESS)
-        summing->at_ns =
-            gt_time_elapsed_ns(&summing->window->at, record->field[GT_PROCESS_WALL_NS]);
     if (record && record->type != GT_REC_SAMPLE && record->type != GT_REC_PHASE)
         return true;
     const uint64_t time_ns =
@@ -232,11 +232,40 @@ static json_t *identity_json(const struct gt_replay *replay)
         "cupti_buffer_cap_bytes", NUMBER(process->cupti_cap_bytes));
 }
 
+/* A first pass, since a time may depend on when the trace began and ended. */
+static void place_window(struct summing *summing, const struct gt_window *window, const char *path)
+{
+    struct gt_replay whole;
+    if ((!window->at.form && !window->since.form) || !gt_replay_open(&whole, path))
+        return;
+    gt_replay_run(&whole, GT_READ_ALL);
+    const uint64_t wall_ns = whole.model->process.wall_ns, duration_ns = whole.model->time_ns;
+    gt_replay_close(&whole);
+    summing->at_ns = gt_time_elapsed_ns(&window->at, wall_ns, duration_ns);
+    summing->since_ns =
+        window->since.form ? gt_time_elapsed_ns(&window->since, wall_ns, duration_ns) : 0;
+
+    const char *problem = NULL;
+    if (window->at.form && summing->at_ns < 0)
+        problem = "--at is before the trace began";
+    else if (window->since.form && summing->since_ns > (int64_t)duration_ns)
+        problem = gt_keepf(
+            "--since is after the trace's last event, at %s; for the last hour, say --since -1h",
+            gt_duration_text(duration_ns));
+    else if (window->at.form && summing->at_ns > (int64_t)duration_ns)
+        problem = "--at is after the trace's last event, so this is its end";
+    if (problem) {
+        GT_PUSH(&summing->notes, problem);
+        gt_warn("%s: %s", path, problem);
+    }
+}
+
 json_t *gt_summary_of(struct gt_replay *replay, const struct gt_window *window)
 {
     static const char *const endings[] = { "exit", "quit", "exec", "cut_short", "running" };
     struct gt_model *const model = replay->model;
-    struct summing summing = { .window = window, .model = model, .at_ns = (int64_t)window->at.ns };
+    struct summing summing = { .model = model };
+    place_window(&summing, window, replay->path);
     replay->admit = window->at.form ? is_within_window : NULL;
     replay->context = &summing;
     gt_replay_run(replay, GT_READ_ALL);
@@ -248,13 +277,8 @@ json_t *gt_summary_of(struct gt_replay *replay, const struct gt_window *window)
     const bool has_status = ending == GT_END_EXIT || ending == GT_END_QUIT;
     const bool ended_badly =
         ending == GT_END_CUT_SHORT || (has_status && model->process.exit_status);
-    const int64_t since_ns =
-        window->since.form ? gt_time_elapsed_ns(&window->since, model->process.wall_ns) : 0;
-    if (window->at.form && summing.at_ns < 0)
-        GT_PUSH(&summing.notes, "--at is before the trace began");
-    else if (window->at.form && !summing.has_stopped)
-        GT_PUSH(&summing.notes, "--at is after the trace's last event, so this is its end");
-    else if (window->at.form)
+    const int64_t since_ns = summing.since_ns;
+    if (summing.has_stopped && summing.at_ns >= 0)
         model->time_ns = (uint64_t)summing.at_ns;
 
     json_t *const summary = identity_json(replay), *const devices = json_array();

@@ -85,13 +85,15 @@ static void print_failure(FILE *out, const json_t *failure)
                                                                          json_object_get(failure,
                                                                                          "callers");
     heading(out, is_fatal ? style.red : style.yellow,
-            gt_keepf(
-                "Out of memory at %s (%s): %s %s%s", TIME(failure, "time_ns"),
-                is_fatal ? "fatal" : "the program recovered", gt_text_in(failure, "api"),
-                gt_number_in(failure, "bytes") ? gt_keepf("asked for %s", SIZE(failure, "bytes"))
-                                               : "failed",
-                json_is_integer(device) ? gt_keepf(" on device %d", (int)json_integer_value(device))
-                                        : ""));
+            gt_keepf("Out of memory at %s (%s): %s %s%s", TIME(failure, "time_ns"),
+                     is_fatal ? "fatal" : "the program recovered", gt_text_in(failure, "api"),
+                     gt_number_in(failure, "bytes")
+                         ? gt_keepf("asked for %s", SIZE(failure, "bytes"))
+                         : "failed",
+                     json_is_true(json_object_get(failure, "on_host")) ? " of host memory"
+                     : json_is_integer(device)
+                         ? gt_keepf(" on device %d", (int)json_integer_value(device))
+                         : ""));
     fprintf(out, "    %s%s%s\n", style.bold, site_of(failure), style.plain);
     for (size_t i = 0; i < json_array_size(callers); i++)
         fprintf(out, "    %s\n", gt_printable(json_string_value(json_array_get(callers, i))));
@@ -191,7 +193,7 @@ static void print_activity(FILE *out, const json_t *summary)
         const bool has_run = gt_number_in(kernel, "runs");
         fprintf(out, "  %10s %20s  %s\n", has_run ? TIME(kernel, "gpu_ns") : "-",
                 has_run ? COUNT(kernel, "runs", "run") : COUNT(kernel, "launches", "launch"),
-                gt_text_in(kernel, "name"));
+                gt_abridged(gt_text_in(kernel, "name")));
     }
     if (json_array_size(contexts))
         heading(out, bold, "Contexts");
@@ -237,11 +239,16 @@ static const char *ending_text(const json_t *summary)
                                        : "was killed or crashed (the trace is cut short) after";
 }
 
-void gt_summary_print(FILE *out, json_t *summary)
+static void print_process(FILE *out, json_t *summary)
 {
     const struct gt_style style = gt_style_for(out);
     json_t *item;
     size_t i;
+    if (!gt_number_in(summary, "pid")) {
+        fprintf(out, "%s lacks its beginning, which describes the process\n",
+                gt_text_in(summary, "trace"));
+        return;
+    }
     fputs(style.bold, out);
     json_array_foreach(json_object_get(summary, "command"), i, item) {
         char *const word = gt_checked(gt_path_quoted(json_string_value(item)));
@@ -254,7 +261,13 @@ void gt_summary_print(FILE *out, json_t *summary)
             gt_number_in(summary, "pid"), gt_text_in(summary, "host"),
             gt_wall_time_text(gt_number_in(summary, "start_wall_ns")), ending_text(summary),
             TIME(summary, "duration_ns"));
+}
 
+void gt_summary_print(FILE *out, json_t *summary)
+{
+    json_t *item;
+    size_t i;
+    print_process(out, summary);
     const bool has_window = json_is_integer(json_object_get(summary, "at_ns")) ||
                             json_is_integer(json_object_get(summary, "since_ns"));
     if (has_window)

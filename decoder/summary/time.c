@@ -54,8 +54,8 @@ bool gt_time_parse(const char *text, struct gt_time *time)
 {
     text += strspn(text, " ");
     if (!strchr(text, ':')) {
-        time->form = GT_ELAPSED;
-        return parse_elapsed(text, &time->ns);
+        time->form = *text == '-' ? GT_BEFORE_END : GT_ELAPSED;
+        return parse_elapsed(text + (*text == '-'), &time->ns);
     }
     struct tm fields = { .tm_isdst = -1 };
     const char *const after_date = strptime(text, "%Y-%m-%d", &fields);
@@ -79,21 +79,28 @@ bool gt_time_parse(const char *text, struct gt_time *time)
     return seconds >= 0 && seconds < INT64_MAX / SECOND_NS;
 }
 
-int64_t gt_time_elapsed_ns(const struct gt_time *time, uint64_t wall_ns)
+int64_t gt_time_elapsed_ns(const struct gt_time *time, uint64_t wall_ns, uint64_t duration_ns)
 {
+    if (time->form == GT_BEFORE_END)
+        return (int64_t)(duration_ns - time->ns);
     if (time->form == GT_ELAPSED)
         return (int64_t)time->ns;
     if (time->form == GT_WALL_CLOCK)
         return (int64_t)(time->ns - wall_ns);
-    /* The first time that the clock showed this, counting from a minute before the start. */
+    /* The last time that the clock showed this during the trace; failing that, the nearest to it.
+     */
     const time_t start = (time_t)(wall_ns / SECOND_NS);
     struct tm fields = { 0 };
     localtime_r(&start, &fields);
     const int64_t start_ns =
         (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * SECOND_NS +
         (int64_t)(wall_ns % SECOND_NS);
-    const int64_t elapsed_ns = (int64_t)time->ns - start_ns;
-    return elapsed_ns < -60 * SECOND_NS ? elapsed_ns + DAY_SECONDS * SECOND_NS : elapsed_ns;
+    const int64_t day_ns = DAY_SECONDS * SECOND_NS,
+                  end_ns = (int64_t)GT_MIN(duration_ns, 1ULL << 62);
+    const int64_t first_ns = ((int64_t)time->ns - start_ns + day_ns) % day_ns;
+    if (first_ns <= end_ns)
+        return first_ns + (end_ns - first_ns) / day_ns * day_ns;
+    return first_ns - end_ns < day_ns - first_ns ? first_ns : first_ns - day_ns;
 }
 
 const char *gt_wall_time_text(uint64_t wall_ns)

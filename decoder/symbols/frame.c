@@ -74,7 +74,8 @@ bool gt_module_is_system(const char *name)
 
 static bool is_system(const struct gt_frame *frame)
 {
-    return gt_module_is_system(frame->module) || MATCHES(frame->file, "*/include/c++/*") ||
+    return gt_module_is_system(frame->module) ||
+           MATCHES(frame->file, "*/include/c++/*", "*/include/*-linux-gnu/c++/*") ||
            (!frame->file && MATCHES(frame->symbol, "_start", "_ZNSt*", "_ZSt*"));
 }
 

@@ -127,11 +127,16 @@ void gt_source_frames(struct gt_source *source, uint64_t address, gt_frames *fra
     Dwarf_Die *const unit = find(&source->units, address);
     if (!unit)
         return;
+    /* With -gsplit-dwarf the unit has only the lines, and its functions are in a .dwo file. */
+    Dwarf_Die entries;
+    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &entries, NULL, NULL, NULL) ||
+        dwarf_tag(&entries) != DW_TAG_compile_unit)
+        entries = *unit;
     const bool is_indexed = gt_table_get(&source->functions, dwarf_dieoffset(unit));
     ranges *const functions =
         gt_table_ensure(&source->functions, dwarf_dieoffset(unit), sizeof *functions);
     if (!is_indexed) {
-        collect_functions(functions, unit, 0);
+        collect_functions(functions, &entries, 0);
         GT_SORT(functions, by_address);
     }
 

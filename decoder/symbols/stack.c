@@ -24,7 +24,18 @@ static void find_user_frame(struct gt_stack *stack)
             frame->owner = GT_OWNER_CUDA;
         if (frame->owner == GT_OWNER_USER)
             stack->user = i;
-        if (!frame->is_in_cuda_core && frame->owner != GT_OWNER_SYSTEM)
+    }
+    /* With no -g, a thread's lambda is inlined into the C++ library's template, and has its name.
+     */
+    for (size_t i = 0;
+         i < stack->frames.count && stack->frames.items[stack->user].owner != GT_OWNER_USER; i++) {
+        const struct gt_frame *const frame = &stack->frames.items[i];
+        if (frame->owner == GT_OWNER_SYSTEM && !gt_module_is_system(frame->module) &&
+            frame->symbol && strcmp(frame->symbol, "_start"))
+            stack->frames.items[stack->user = i].owner = GT_OWNER_USER;
+    }
+    GT_EACH(frame, &stack->frames) {
+        if (!stack->library && !frame->is_in_cuda_core && frame->owner != GT_OWNER_SYSTEM)
             stack->library = frame->module;
     }
     if (!stack->library)
@@ -68,10 +79,10 @@ static const struct gt_stack *resolve(struct gt_catalog *catalog, const struct g
     const struct gt_frame *const user = stack.frames.count ? &stack.frames.items[stack.user] : NULL;
     if (user && user->owner == GT_OWNER_USER && user->module && !user->file &&
         !stack.problems.count)
-        GT_PUSH(&stack.problems,
-                gt_keepf("%s has no line information: build it with -g (nvcc's -lineinfo and -G "
-                         "cover only device code)",
-                         user->module));
+        GT_PUSH(&stack.problems, gt_keepf("%s has no line information: build it with -g, and do "
+                                          "not strip it (nvcc's -lineinfo and -G "
+                                          "cover only device code)",
+                                          user->module));
     *known = stack;
     return known;
 }

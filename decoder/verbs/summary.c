@@ -105,15 +105,16 @@ static int run(int argc, char **argv)
 const struct gt_verb gt_verb_summary = {
     .name = "summary",
     .summary = "show the peak, who held it, and why memory ran out",
-    .help = "Example: gputrace summary --since 10m train.*.gtrace\n\n"
-            "Usage: gputrace summary [options] TRACE...\n\n"
-            "Shows each device's peak and who held it, the gap to nvidia-smi, and any failure for\n"
-            "lack of memory. The process may still be running.\n\n"
-            "      --at TIME       show things as they were then\n"
-            "      --since TIME    list what was allocated since then and is still held\n"
-            "      --format NAME   text (default) or json\n"
-            "  -o, --output FILE   write there, not to stdout\n\n"
-            "TIME counts from the start (250ms, 90s, 1h30m), or is by the local clock (03:12:45,\n"
-            "2026-01-31T03:12:45).\n",
+    .help =
+        "Example: gputrace summary --since -10m train.*.gtrace\n\n"
+        "Usage: gputrace summary [options] TRACE...\n\n"
+        "Shows each device's peak and who held it, the gap to nvidia-smi, and any failure for\n"
+        "lack of memory. The process may still be running.\n\n"
+        "      --at TIME       show things as they were then\n"
+        "      --since TIME    list what was allocated since then and is still held\n"
+        "      --format NAME   text (default) or json\n"
+        "  -o, --output FILE   write there, not to stdout\n\n"
+        "TIME counts from the start (250ms, 90s, 1h30m) or back from the end (-10m), or is by the\n"
+        "local clock (03:12:45, 2026-01-31T03:12:45).\n",
     .run = run,
 };
