@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#define BATCHES 16
+#define BATCHES 8
 
 struct queue {
     struct gt_batch batches[BATCHES];

@@ -4,8 +4,8 @@
 #include "decoder/base/base.h"
 #include "trace/reader.h"
 
-#define GT_BATCH_ITEMS 2048
-#define GT_LOOK_AHEAD 4UL
+#define GT_BATCH_ITEMS 8192
+#define GT_LOOK_AHEAD 8UL
 
 /* The arrays can be read for 3 * GT_LOOK_AHEAD entries past count, where they mean nothing. */
 struct gt_batch {

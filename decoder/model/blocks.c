@@ -35,7 +35,11 @@ void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
     __builtin_prefetch(gt_table_home(pointers, near->address)->value);
     const struct gt_group *const group =
         gt_table_home(groups, group_key(near, near->device))->value;
-    __builtin_prefetch(group);
+    const struct gt_history *const history = group ? group->history : NULL;
+    if (history)
+        __builtin_prefetch(
+            &history->stretches[(model->beats - history->first_beat) >> history->shift &
+                                (GT_HISTORY_STRETCHES - 1)]);
 }
 
 static struct gt_group *group_of(struct gt_model *model, const struct gt_event *event)
@@ -50,7 +54,8 @@ static struct gt_group *group_of(struct gt_model *model, const struct gt_event *
         return *slot;
 
     const bool is_memory = gt_kind_is_memory(event->kind);
-    struct gt_group *const group = *slot = GT_NEW(struct gt_group);
+    struct gt_group *const group = *slot =
+        gt_checked(aligned_alloc(_Alignof(struct gt_group), sizeof *group));
     *group = (struct gt_group){
         .stack = event->stack,
         .api = event->api,
@@ -241,6 +246,8 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
         GT_PUSH(&model->ended, remains);
     else
         model->ended.items[model->ended_count % REMEMBERED_ENDS] = remains;
+    __builtin_prefetch(&model->ended.items[(model->ended_count + 8) & (model->ended.capacity - 1)],
+                       1);
     model->ended_count++;
     GT_PUSH(&model->spare_blocks, block);
 }

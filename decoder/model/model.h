@@ -21,18 +21,20 @@ enum gt_moment { GT_AT_PEAK, GT_AT_FAILURE, GT_MOMENT_COUNT };
 
 /* Blocks or objects of one kind, from one stack, on one device. */
 struct gt_group {
-    uint32_t stack;
+    /* What every event touches comes first, and fills one cache line. */
+    _Alignas(64) struct gt_amount live;
+    struct gt_amount total;
+    uint64_t at_stamp[GT_MOMENT_COUNT];
+    struct gt_history *history;
     uint16_t api, flags;
     int16_t device;
     uint8_t kind;      /* as reported */
     bool is_on_device; /* counts towards the device's bytes */
-    struct gt_amount live, total;
-    struct gt_amount swept; /* never released, but gone with their context */
+
     /* Copied from `live` at the first change after the moment; see gt_group_at. */
     struct gt_amount at[GT_MOMENT_COUNT];
-    uint64_t at_stamp[GT_MOMENT_COUNT];
-    uint32_t first_tid;
-    struct gt_history *history;
+    struct gt_amount swept; /* never released, but gone with their context */
+    uint32_t stack, first_tid;
 };
 
 enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };

@@ -25,8 +25,7 @@ static void find_user_frame(struct gt_stack *stack)
         if (frame->owner == GT_OWNER_USER)
             stack->user = i;
     }
-    /* With no -g, a thread's lambda is inlined into the C++ library's template, and has its name.
-     */
+    /* With no -g, a thread's lambda shows only as the C++ library's template around it. */
     for (size_t i = 0;
          i < stack->frames.count && stack->frames.items[stack->user].owner != GT_OWNER_USER; i++) {
         const struct gt_frame *const frame = &stack->frames.items[i];

@@ -1,4 +1,5 @@
 /* The table of events. */
+#include "decoder/report/csv_sink.h"
 #include "tests/routes/reading.h"
 
 TestSuite(csv, .timeout = 120);
@@ -110,4 +111,28 @@ Test(csv, follow_ends_when_the_process_is_killed)
           "wait $follower");
     expect_int(json_array_size(rows_where(parse_csv(sh_ok("cat followed").out), "event", "alloc")),
                2);
+}
+
+/* A long trace is unpacked on a second thread, except under --follow. */
+Test(csv, a_long_trace_reads_the_same_in_batches_as_item_by_item)
+{
+    sh_ok("seq 100000 | shuf | GPUTRACE_OUTPUT=t.gtrace LD_PRELOAD=$LIB $T/cli/stepper >/dev/null\n"
+          "test $(stat -c %%s t.gtrace) -gt 200000");
+    sh_ok("gputrace csv t.gtrace >batched && gputrace csv --follow t.gtrace | cmp - batched");
+    sh_ok("grep ,alloc, batched | cut -d, -f11 | sort -n | cmp - <(seq 100000)");
+}
+
+Test(csv, numbers_of_every_length_are_written_as_printf_writes_them)
+{
+    for (int shift = 0; shift < 64; shift++) {
+        const uint64_t numbers[] = { UINT64_MAX >> shift, 0x9e3779b97f4a7c15U >> shift,
+                                     1ULL << shift >> 1,
+                                     10000000000000000000U / (1ULL << shift / 4),
+                                     100000000ULL * (uint64_t)shift };
+        for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+            char text[96];
+            *gt_put_hex(gt_put_number(text, numbers[i]), numbers[i]) = '\0';
+            expect_text(text, text_of("%1$llu,0x%1$llx,", (unsigned long long)numbers[i]));
+        }
+    }
 }

@@ -165,3 +165,36 @@ Test(leaks, a_name_cannot_steer_the_terminal_or_break_the_json)
     expect_lacks(all_it_says(), "\033");
     expect_int(int_at(leak_report(), "leaked_bytes"), LEAKED_BYTES);
 }
+
+Test(leaks, split_debug_information_gives_the_same_frames)
+{
+    expect_inlined_frames("split");
+}
+
+Test(leaks, a_threads_lambda_with_no_line_information_is_still_the_site)
+{
+    cr_assert_eq(traced("$T/cli/thread").status, 0);
+    json_t *const finding = at(leak_report(), "findings.0");
+    expect_contains(text_at(finding, "site"), "lambda");
+    expect_text(text_at(finding, "library"), "thread");
+}
+
+Test(leaks, traces_of_separate_runs_are_pointed_out)
+{
+    trace_sites("shared");
+    cr_assert_eq(traced("./app").status, 0);
+    expect_contains(sh("gputrace leaks t*.gtrace").err,
+                    "different runs of app; the newest is t.gtrace");
+    expect_text(sh("gputrace leaks t.gtrace").err, "");
+}
+
+Test(leaks, a_live_file_that_was_left_behind_is_named)
+{
+    sh("mkfifo to from; GPUTRACE_OUTPUT=t.gtrace LD_PRELOAD=$LIB $T/cli/stepper <to >from &\n"
+       "exec 3>to; echo 4096 >&3; read -r <from; kill -KILL $!; wait; cp t.gtrace alone.gtrace");
+    expect_lacks(sh("gputrace leaks t.gtrace").out, ".live");
+    const struct ran alone = sh("gputrace leaks alone.gtrace");
+    expect_status(alone, 3);
+    expect_contains(alone.out, "alone.gtrace.live is not beside the trace");
+    expect_lacks(alone.out, "no CUDA allocation");
+}

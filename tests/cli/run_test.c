@@ -138,3 +138,18 @@ Test(run, as_a_containers_first_process_it_reaps_orphans_and_exits_as_the_comman
     expect_status(sh(AS_FIRST_PROCESS "gputrace run -- sh -c 'kill -TERM 1; exec sleep 100'"),
                   128 + SIGTERM);
 }
+
+Test(run, a_folder_as_output_gets_the_default_names)
+{
+    sh_ok("mkdir old && gputrace run -o old -- " LEAKY " && gputrace run -o new/ -- " LEAKY);
+    expect_status(sh("gputrace leaks old/scenes.*.gtrace"), 1);
+    expect_status(sh("gputrace leaks new/scenes.*.gtrace"), 1);
+}
+
+Test(run, a_trace_that_could_not_be_created_is_not_taken_for_no_cuda)
+{
+    const struct ran ran = sh("gputrace run --error-exitcode 9 -o /dev/null/t.gtrace -- " TIDY);
+    expect_status(ran, 9);
+    expect_contains(ran.err, "left no readable trace");
+    expect_lacks(ran.err, "no process used CUDA");
+}

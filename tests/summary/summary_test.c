@@ -120,10 +120,46 @@ Test(summary, times_may_be_those_of_the_local_wall_clock)
                    "load_weights 4");
 }
 
+Test(summary, times_may_count_back_from_the_end)
+{
+    const long long end_ns = int_at(summarise("", "peak_in_the_middle", 0), "duration_ns");
+    expect_holders(summary_with(text_of("--since -%lldns", end_ns - checkpoint_ns(0))), "held",
+                   "grow_cache 2, probe_workspace 1");
+    expect_int(int_at(summary_with(text_of("--at -%lldns", end_ns - checkpoint_ns(1))), "at_ns"),
+               checkpoint_ns(1));
+}
+
+Test(summary, a_clock_time_before_the_start_is_not_taken_for_tomorrow)
+{
+    const char *const all = describe_holders(at(summarise("", "peak_in_the_middle", 0), "held"));
+    cr_assert_str_not_empty(all);
+    expect_holders(summary_with("--since $(date -d '-2 hours' +%T)"), "held", all);
+}
+
+Test(summary, since_a_time_past_the_end_is_warned_of)
+{
+    summarise("", "peak_in_the_middle", 0);
+    expect_contains(sh_ok("gputrace summary --since 1h t.gtrace").err, "--since -1h");
+}
+
+Test(summary, the_chart_rises_to_the_peak)
+{
+    json_t *const device = at(summarise("", "peak_in_the_middle", 0), "devices.0"), *point;
+    long long highest = 0;
+    size_t i;
+    json_array_foreach(at(device, "curve_bytes"), i, point)
+        highest = json_integer_value(point) > highest ? json_integer_value(point) : highest;
+    expect_int(highest, int_at(device, "peak_bytes"));
+    cr_expect_lt(int_at(device, "curve_bytes.0"), highest);
+    const char *const top_row = sh_ok("gputrace summary t.gtrace | grep -m1 ' MiB |'").out;
+    expect_contains(top_row, "█");
+    expect_contains(top_row, "|  ");
+}
+
 Test(summary, a_time_that_makes_no_sense_is_wrong_usage)
 {
     summarise("", "peak_in_the_middle", 0);
-    const char *const times[] = { "soon", "-1s", "1.5parsecs", "25:61:00", "nans", "''" };
+    const char *const times[] = { "soon", "--1s", "1.5parsecs", "25:61:00", "nans", "''" };
     for (size_t i = 0; i < sizeof times / sizeof *times; i++) {
         const struct ran ran = sh("gputrace summary --at %s t.gtrace", times[i]);
         cr_expect_eq(ran.status, 2, "--at %s gave status %d", times[i], ran.status);
