@@ -9,14 +9,12 @@
 
 /* The arrays can be read for 3 * GT_LOOK_AHEAD entries past count, where they mean nothing. */
 struct gt_batch {
-    size_t count;
-    unsigned percent_read;
-    struct gt_item items[GT_BATCH_ITEMS + 3 * GT_LOOK_AHEAD];
     _Alignas(64) struct gt_event
         events[GT_BATCH_ITEMS + 3 * GT_LOOK_AHEAD]; /* of the items that are events */
-
-    size_t records_bytes;
+    struct gt_item items[GT_BATCH_ITEMS + 3 * GT_LOOK_AHEAD];
+    size_t count, records_bytes;
     _Alignas(8) char records[4 * GT_MAX_RECORD_BYTES];
+    unsigned percent_read;
 };
 
 /* Calls `take` on this thread. Returns false, having read nothing, if no thread can be started. */

@@ -3,6 +3,16 @@
 #include "preload/notes.h"
 #include "preload/sampler.h"
 
+/* With a static runtime nothing else shows why the trace is empty. */
+void gt_note_init(const struct gt_call *call)
+{
+    static atomic_bool is_noted;
+    if (call->result && !atomic_exchange(&is_noted, true))
+        gt_writer_note(GT_NOTE_GENERAL, (uint64_t)call->result, "cuInit failed with error %d%s",
+                       call->result,
+                       call->result == CUDA_ERROR_NO_DEVICE ? ": there is no GPU" : "");
+}
+
 void gt_note_context_create(struct gt_call *call, unsigned flags, uint64_t handle, CUdevice device)
 {
     struct gt_event event = { .type = flags & GT_PRIMARY ? GT_RETAIN : GT_CREATE,

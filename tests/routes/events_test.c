@@ -65,6 +65,14 @@ Test(events, a_call_that_fails_before_any_driver_call_is_an_event)
     expect_status(sh("gputrace leaks t.gtrace"), 3);
 }
 
+Test(events, a_driver_that_cannot_start_is_named_as_the_reason_for_an_empty_trace)
+{
+    expect_text(traced("SIM_DEVICES=0 $T/routes/scenes_static whatever_the_result").out, "100\n");
+    const struct ran ran = sh("gputrace leaks t.gtrace");
+    expect_status(ran, 3);
+    expect_contains(ran.out, "cuInit failed with error 100");
+}
+
 Test(events, an_entry_point_from_the_runtime_is_hooked)
 {
     expect_status(traced("GPUTRACE_CUPTI=off $T/routes/scenes_static entry_point"), 0);
