@@ -9,7 +9,7 @@ TestSuite(bench, .timeout = 300);
 static void need_heaptrack(void)
 {
     if (sh("command -v heaptrack").status)
-        cr_skip_test("heaptrack is not installed");
+        skip_for_want_of("heaptrack");
 }
 
 static size_t distinct_sites(json_t *rows)

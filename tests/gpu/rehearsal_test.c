@@ -9,7 +9,7 @@ TestSuite(gpu_check, .timeout = 600);
 static void link_programs(void)
 {
     if (sh("test -e $T/gpu/built").status)
-        cr_skip_test("nvcc is not installed");
+        skip_for_want_of("nvcc on the PATH");
     sh_ok("mkdir programs && ln -s $T/gpu/programs/* programs");
 }
 

@@ -57,11 +57,3 @@ static inline void expect_site(json_t *finding, const char *function, const char
     expect_contains(text_at(finding, "site"), text_of("%s (", function));
     expect_contains(text_at(finding, "site"), text_of("%s:%d)", file, line_of(file, mark)));
 }
-
-/* Criterion names a skipped test only when it is verbose. */
-static inline void skip_for_want_of(const char *what)
-{
-    cr_log_warn("SKIPPED %s::%s: it needs %s", criterion_current_test->category,
-                criterion_current_test->name, what);
-    cr_skip_test("it needs %s", what);
-}

@@ -120,3 +120,12 @@ int line_of(const char *file, const char *mark)
         line += *c == '\n';
     return line;
 }
+
+/* Criterion names a skipped test only when it is verbose, and fails the run for a logged warning.
+ */
+void skip_for_want_of(const char *what)
+{
+    fprintf(stderr, "SKIPPED %s::%s: it needs %s\n", criterion_current_test->category,
+            criterion_current_test->name, what);
+    cr_skip_test("it needs %s", what);
+}

@@ -54,6 +54,9 @@ void write_file(const char *path, const char *contents);
 /* Makes the test's folder the current one. The functions above call it. */
 void enter_test_folder(void);
 
+/* Ends the test as skipped, and prints its name. */
+void skip_for_want_of(const char *what);
+
 #define expect_status(command, expected) \
     do { \
         const struct ran ran_ = (command); \
