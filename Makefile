@@ -53,6 +53,7 @@ $(B)/cmake/gputrace/%: packaging/cmake/%
 clean:
 	rm -rf $(B)
 
+include $(wildcard decoder/*/*.mk)
 include tests/tests.mk
 include scripts/targets.mk
 -include $(wildcard $(B)/obj/*/*.d $(B)/obj/*/*/*.d $(B)/obj/*/*/*/*.d)
