@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "decoder/replay.h"
+#include "decoder/symbols/locate.h"
 #include "trace/size.h"
 
 const struct gt_verb *gt_verb;
@@ -19,11 +21,31 @@ void gt_usage_error(const char *format, ...)
     gt_die("%s; see 'gputrace %s --help'", problem, gt_verb->name);
 }
 
+static bool take_symbol_option(int option, const char *value)
+{
+    if (option == GT_OPT_SYSROOT) {
+        if (access(*value ? gt_keepf("%s/", value) : "", F_OK))
+            gt_usage_error("--sysroot %s: %s", value, strerror(errno));
+        gt_locate_set_sysroot(value);
+    }
+    while (option == GT_OPT_SYMBOL_PATH && *(value += strspn(value, ":"))) {
+        const char *const place = gt_keep(value, strcspn(value, ":"));
+        if (access(place, F_OK))
+            gt_usage_error("--symbol-path %s: %s", place, strerror(errno));
+        gt_locate_add_place(place);
+        value += strlen(place);
+    }
+    return option == GT_OPT_SYSROOT || option == GT_OPT_SYMBOL_PATH;
+}
+
 int gt_next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
     const bool stops = *letters == '+';
-    const int option = getopt_long(
-        argc, argv, gt_keepf("%s:ho:%s", stops ? "+" : "", letters + stops), options, NULL);
+    const char *const all_letters = gt_keepf("%s:ho:%s", stops ? "+" : "", letters + stops);
+    int option;
+    do
+        option = getopt_long(argc, argv, all_letters, options, NULL);
+    while (take_symbol_option(option, optarg));
     if (option == 'h') {
         fputs(gt_verb->help, stdout);
         exit(GT_EXIT_CLEAN);

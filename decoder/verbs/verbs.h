@@ -12,7 +12,8 @@ struct gt_verb {
 };
 
 extern const struct gt_verb gt_verb_run, gt_verb_leaks, gt_verb_csv, gt_verb_summary,
-    gt_verb_kernels, gt_verb_diff, gt_verb_test, gt_verb_sanitizer;
+    gt_verb_kernels, gt_verb_diff, gt_verb_test, gt_verb_sanitizer, gt_verb_report, gt_verb_export,
+    gt_verb_symbolize;
 
 /* The verb being run. */
 extern const struct gt_verb *gt_verb;
@@ -20,13 +21,27 @@ extern const struct gt_verb *gt_verb;
 /* One line that points to the verb's help, then exit 2. */
 _Noreturn void gt_usage_error(const char *format, ...) GT_PRINTF(1);
 
+/* Far above the numbers that verbs give their own options. */
+enum { GT_OPT_SYMBOL_PATH = 4096, GT_OPT_SYSROOT };
+
 #define GT_COMMON_OPTIONS \
     { "help", no_argument, NULL, 'h' }, \
+        { "symbol-path", required_argument, NULL, GT_OPT_SYMBOL_PATH }, \
+        { "sysroot", required_argument, NULL, GT_OPT_SYSROOT }, \
     { \
         "output", required_argument, NULL, 'o' \
     }
 
-/* getopt_long, but it handles --help and mistakes. A leading + in `letters` stops at a command. */
+/* For the help of every verb that shows stacks. */
+#define GT_SYMBOL_HELP \
+    "\nWhere binaries and debug files are, if not where they ran:\n" \
+    "      --symbol-path DIRS    folders or files, separated by colons; may be repeated\n" \
+    "      --sysroot DIR         the root of the container or node that ran them\n"
+
+/*
+ * getopt_long, but it handles --help, --symbol-path, --sysroot and mistakes. A leading + in
+ * `letters` stops at a command.
+ */
 int gt_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
 /* The position of `value` among the comma-separated `choices`. */

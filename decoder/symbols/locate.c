@@ -1,0 +1,318 @@
+#include "decoder/symbols/locate.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+#define MAX_LINKS 40 /* as in the kernel */
+#define NS_PER_SECOND 1000000000U
+
+static gt_texts places;
+static const char *sysroot;
+
+void gt_locate_add_place(const char *path)
+{
+    GT_PUSH(&places, gt_keep(path, SIZE_MAX));
+}
+
+void gt_locate_set_sysroot(const char *folder)
+{
+    sysroot = gt_keep(folder, SIZE_MAX);
+}
+
+bool gt_locate_has_places(void)
+{
+    return sysroot || places.count;
+}
+
+static const char *folder_of(const char *path)
+{
+    const char *const slash = strrchr(path, '/');
+    return gt_keep(path, slash ? (size_t)(slash - path) : 0);
+}
+
+/* Follows links as if the sysroot were the root. The kernel can do so only from Linux 5.6. */
+static const char *in_sysroot(const char *rest)
+{
+    const char *done = "";
+    for (int links = 0; *(rest += strspn(rest, "/")) && strlen(done) < PATH_MAX;) {
+        const char *const name = gt_keep(rest, strcspn(rest, "/"));
+        rest += strlen(name);
+        char target[PATH_MAX];
+        const ssize_t length =
+            readlink(gt_keepf("%s%s/%s", sysroot, done, name), target, sizeof target);
+        if (length > 0) {
+            if (++links > MAX_LINKS)
+                return "";
+            done = *target == '/' ? "" : done;
+            rest = gt_keepf("%.*s%s", (int)length, target, rest);
+        } else if (!strcmp(name, "..")) {
+            done = folder_of(done);
+        } else if (strcmp(name, ".")) {
+            done = gt_keepf("%s/%s", done, name);
+        }
+    }
+    return gt_keepf("%s%s", sysroot, done);
+}
+
+/* For a path as the traced process would have written it. */
+static void add_rooted(gt_texts *paths, const char *path)
+{
+    if (sysroot)
+        GT_PUSH(paths, in_sysroot(path));
+    GT_PUSH(paths, path);
+}
+
+static void add_in_places(gt_texts *paths, const char *name)
+{
+    GT_EACH(place, &places)
+        GT_PUSH(paths, gt_keepf("%s/%s", *place, name));
+}
+
+static void add_by_build_id(gt_texts *paths, const char *build_id)
+{
+    if (strlen(build_id) <= 2 || build_id[strspn(build_id, "0123456789abcdef")])
+        return;
+    const char *const name = gt_keepf(".build-id/%.2s/%s", build_id, build_id + 2);
+    add_in_places(paths, name);
+    add_in_places(paths, gt_keepf("%s.debug", name));
+    add_rooted(paths, gt_keepf(DEBUG_FOLDER "/%s.debug", name));
+}
+
+static void add_by_debug_name(gt_texts *paths, const char *folder, const char *name)
+{
+    add_rooted(paths, gt_keepf("%s/%s", folder, name));
+    add_rooted(paths, gt_keepf("%s/.debug/%s", folder, name));
+    add_rooted(paths, gt_keepf(DEBUG_FOLDER "%s/%s", folder, name));
+    add_in_places(paths, name);
+    add_in_places(paths, gt_keepf(".debug/%s", name));
+}
+
+static const char *hex_of(const void *bytes, ssize_t count)
+{
+    char hex[2 * 64 + 1] = "";
+    for (ssize_t i = 0; i < count && 2 * (size_t)count < sizeof hex; i++)
+        sprintf(hex + 2 * i, "%02x", ((const uint8_t *)bytes)[i]);
+    return gt_keep(hex, SIZE_MAX);
+}
+
+enum detail { EXPORTS_ONLY, SYMBOLS, LINES };
+
+struct candidate {
+    const char *path, *problem;
+    const char *build_id, *debug_link;
+    enum detail detail;
+    struct stat file;
+};
+
+static enum detail detail_of(Elf *elf)
+{
+    enum detail detail = EXPORTS_ONLY;
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names))
+        return detail;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+        const char *const name = elf_strptr(elf, names, header.sh_name);
+        if (name && (!strcmp(name, ".debug_info") || !strcmp(name, ".zdebug_info")))
+            return LINES;
+        if (header.sh_type == SHT_SYMTAB)
+            detail = SYMBOLS;
+    }
+    return detail;
+}
+
+static struct candidate examine(const char *path)
+{
+    struct candidate found = { .path = path };
+    const bool exists = !stat(path, &found.file);
+    if (exists && !S_ISREG(found.file.st_mode))
+        return (struct candidate){ .path = path, .problem = "is not a regular file" };
+    const int fd = exists ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) {
+        found.problem = gt_keepf("cannot be read (%s)", strerror(errno));
+        return found;
+    }
+    Elf *const elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf_kind(elf) == ELF_K_ELF) {
+        const void *id = NULL;
+        const ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
+        GElf_Word checksum;
+        const char *const link = dwelf_elf_gnu_debuglink(elf, &checksum);
+        found.build_id = hex_of(id, id_bytes);
+        found.debug_link = link ? gt_keep(link, SIZE_MAX) : NULL;
+        found.detail = detail_of(elf);
+    } else {
+        found.problem = "cannot be read (not an ELF file)";
+    }
+    elf_end(elf);
+    close(fd);
+    return found;
+}
+
+/* Of the files with this build id, the first that says the most. Its path is NULL for none. */
+static struct candidate best_of(gt_texts *paths, const char *build_id, const char *folder)
+{
+    struct candidate best = { 0 };
+    for (size_t i = 0; i < paths->count && best.detail < LINES; i++) {
+        const struct candidate found = examine(paths->items[i]);
+        if (found.problem || strcmp(found.build_id, build_id))
+            continue;
+        if (found.debug_link && !best.path)
+            add_by_debug_name(paths, folder, found.debug_link);
+        if (!best.path || found.detail > best.detail)
+            best = found;
+    }
+    return best;
+}
+
+static bool has_recorded_time(const struct gt_module *module, const struct stat *file)
+{
+    /* Archives and container images keep whole seconds. */
+    return (uint64_t)file->st_mtim.tv_sec == module->mtime_ns / NS_PER_SECOND &&
+           (!file->st_mtim.tv_nsec ||
+            (uint64_t)file->st_mtim.tv_nsec == module->mtime_ns % NS_PER_SECOND);
+}
+
+/* A copy has a new time, so in a place that the user named, the size alone has to do. */
+static struct candidate likest_of(const gt_texts *paths, const struct gt_module *module,
+                                  bool *is_guess)
+{
+    struct candidate guess = { 0 };
+    GT_EACH(path, paths) {
+        const struct candidate found = examine(*path);
+        if (found.problem || *found.build_id || (uint64_t)found.file.st_size != module->file_bytes)
+            continue;
+        if (has_recorded_time(module, &found.file))
+            return found;
+        if (!guess.path && *path != module->path)
+            guess = found;
+    }
+    *is_guess = guess.path;
+    return guess;
+}
+
+static const char *why_not(const char *path, const struct gt_module *module)
+{
+    const struct candidate found = examine(path);
+    return found.problem       ? found.problem
+           : *module->build_id ? "was rebuilt since the run (it has another build id)"
+                               : "was rebuilt or touched since the run (it has no build id)";
+}
+
+/* dwz moves what several debug files share into one more, which libdw seeks only on this system. */
+static void attach_shared_debug_file(Dwfl_Module *loaded, const char *folder)
+{
+    Dwarf_Addr bias;
+    Dwarf *const dwarf = dwfl_module_getdwarf(loaded, &bias);
+    const char *name;
+    const void *id;
+    const ssize_t id_bytes = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) : 0;
+    if (id_bytes <= 0)
+        return;
+    gt_texts paths = { 0 };
+    add_rooted(&paths, *name == '/' ? name : gt_keepf("%s/%s", folder, name));
+    add_in_places(&paths, basename(name));
+    add_in_places(&paths, gt_keepf(".dwz/%s", basename(name)));
+    add_by_build_id(&paths, hex_of(id, id_bytes));
+    const char *const path = best_of(&paths, hex_of(id, id_bytes), folder).path;
+    free(paths.items);
+    const int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    static GT_LIST(Dwarf *) kept;
+    if (fd >= 0) {
+        GT_PUSH(&kept, dwarf_begin(fd, DWARF_C_READ));
+        dwarf_setalt(dwarf, kept.items[kept.count - 1]);
+    }
+}
+
+/*
+ * Without a build id, only the checksum in a debug link ties a debug file to its binary. libdw
+ * checks that, but takes any file of the right name where there is no link.
+ */
+static const Dwfl_Callbacks *callbacks_for(const struct candidate *chosen)
+{
+    static char *folders;
+    static const Dwfl_Callbacks nearby = { .find_debuginfo = dwfl_standard_find_debuginfo,
+                                           .section_address = dwfl_offline_section_address },
+                                anywhere = { .find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address,
+                                             .debuginfo_path = &folders };
+    if (!folders) {
+        const char *list = ":.debug:" DEBUG_FOLDER;
+        gt_texts more = { 0 };
+        add_rooted(&more, DEBUG_FOLDER);
+        add_in_places(&more, "");
+        GT_EACH(folder, &more) {
+            char *const absolute = realpath(*folder, NULL);
+            list = absolute ? gt_keepf("%s:%s", list, absolute) : list;
+            free(absolute);
+        }
+        free(more.items);
+        folders = (char *)list;
+    }
+    return chosen->debug_link ? &anywhere : &nearby;
+}
+
+static Dwfl_Module *load(const struct candidate *chosen)
+{
+    static GT_LIST(Dwfl *) sessions;
+    /* libdw would otherwise ask the network about every library, NVIDIA's too. */
+    unsetenv("DEBUGINFOD_URLS");
+    Dwfl *const session = gt_checked(dwfl_begin(callbacks_for(chosen)));
+    GT_PUSH(&sessions, session);
+    /* With a bias of 0, the file's own addresses are the offsets in the trace. */
+    Dwfl_Module *const loaded =
+        dwfl_report_elf(session, basename(chosen->path), chosen->path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    if (loaded && chosen->detail == LINES && gt_locate_has_places())
+        attach_shared_debug_file(loaded, folder_of(chosen->path));
+    return loaded;
+}
+
+struct gt_located gt_locate(const struct gt_module *module)
+{
+    elf_version(EV_CURRENT);
+    const char *const name = basename(module->path), *const folder = folder_of(module->path);
+    struct gt_located located = { 0 };
+    struct candidate chosen;
+    gt_texts paths = { 0 };
+    add_rooted(&paths, module->path);
+    add_in_places(&paths, name);
+    add_in_places(&paths, module->path + (*module->path == '/'));
+    GT_EACH(place, &places) {
+        if (*module->build_id || !strcmp(basename(*place), name))
+            GT_PUSH(&paths, *place);
+    }
+    if (*module->build_id) {
+        add_by_build_id(&paths, module->build_id);
+        add_by_debug_name(&paths, folder, gt_keepf("%s.debug", name));
+        chosen = best_of(&paths, module->build_id, folder);
+    } else {
+        chosen = likest_of(&paths, module, &located.is_guess);
+    }
+
+    if (!chosen.path) {
+        /* A file that is there but will not do says more than one that is absent. */
+        const char *nearest = module->path;
+        for (size_t i = paths.count; i--;) {
+            if (!strcmp(basename(paths.items[i]), name) && !access(paths.items[i], F_OK))
+                nearest = paths.items[i];
+        }
+        located.problem = why_not(nearest, module);
+        if (nearest != module->path)
+            located.problem = gt_keepf("was found as %s, which %s", nearest, located.problem);
+    } else if (!(located.module = load(&chosen))) {
+        located.problem = gt_keepf("cannot be read (%s)", dwfl_errmsg(-1));
+    } else if (located.is_guess) {
+        gt_warn("taking %s for %s by its name and size alone, since it has no build id; if it was "
+                "rebuilt, its names will be wrong",
+                chosen.path, module->path);
+    }
+    free(paths.items);
+    return located;
+}
