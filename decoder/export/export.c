@@ -1,0 +1,126 @@
+#include "decoder/export/export.h"
+
+#include "decoder/base/text.h"
+#include "decoder/verbs/verbs.h"
+
+static const char *const memory_words[] = { "device memory", "tensors", "pinned host memory" };
+
+void gt_export_play(struct gt_export *job, struct gt_listener listener)
+{
+    struct gt_replay *const replay = &job->replay;
+    if (replay->reader)
+        gt_replay_close(replay);
+    if (!gt_replay_open(replay, job->trace))
+        exit(GT_EXIT_USAGE);
+    replay->model->on_change = listener.on_change;
+    replay->model->change_context = replay->context = listener.context;
+    replay->observe = listener.on_item;
+    replay->hides_progress = job->out == stdout;
+    gt_replay_run(replay, GT_READ_ALL);
+}
+
+static enum gt_memory memory_of(unsigned kind, unsigned flags, int device)
+{
+    if (!gt_kind_is_memory(kind) || kind == GT_IMPORTED || flags & GT_FOREIGN)
+        return GT_OTHER_MEMORY;
+    const bool is_on_host = kind == GT_PINNED || kind == GT_REGISTERED || flags & GT_ON_HOST;
+    if (kind == GT_TENSOR)
+        return is_on_host || device < 0 ? GT_OTHER_MEMORY : GT_TENSOR_MEMORY;
+    return is_on_host ? GT_HOST_MEMORY : device < 0 ? GT_OTHER_MEMORY : GT_DEVICE_MEMORY;
+}
+
+enum gt_memory gt_memory_of_group(const struct gt_group *group)
+{
+    return group->is_on_device ? GT_DEVICE_MEMORY
+                               : memory_of(group->kind, group->flags, group->device);
+}
+
+static bool covers(const struct gt_export *job, enum gt_memory memory, int device)
+{
+    return memory == job->memory && (job->device == GT_NO_DEVICE || device == job->device);
+}
+
+bool gt_export_covers(const struct gt_export *job, const struct gt_group *group)
+{
+    return covers(job, gt_memory_of_group(group), group->device);
+}
+
+bool gt_export_covers_event(const struct gt_export *job, const struct gt_event *event)
+{
+    const int device = job->replay.model->effect.device;
+    return covers(job, memory_of(event->kind, event->flags, device), device);
+}
+
+/* A device whose only request failed has been used too. */
+static bool is_used(const struct gt_model *model, enum gt_memory memory, int device)
+{
+    GT_EACH(group, &model->groups) {
+        if (gt_memory_of_group(*group) == memory &&
+            (device == GT_NO_DEVICE || (*group)->device == device))
+            return true;
+    }
+    const struct gt_event *const failed = &model->failure.event;
+    return failed->type == GT_ALLOC &&
+           memory_of(failed->kind, failed->flags, failed->device) == memory &&
+           (device == GT_NO_DEVICE || failed->device == device);
+}
+
+void gt_export_check_scope(struct gt_export *job, bool needs_one_device)
+{
+    const struct gt_model *const model = job->replay.model;
+    const char *const what = memory_words[job->memory], *list = "";
+    int count = 0, last = GT_NO_DEVICE;
+    for (int i = 0; job->memory != GT_HOST_MEMORY && i < GT_MAX_DEVICES; i++) {
+        if (model->devices[i] && is_used(model, job->memory, i))
+            list = gt_keepf("%s%s%d", list, count++ ? ", " : "", last = i);
+    }
+    if (!is_used(model, job->memory, GT_NO_DEVICE))
+        gt_warn("%s has no %s, so the export is empty", job->trace, what);
+    else if (!is_used(model, job->memory, job->device))
+        gt_die("%s has no %s on device %d, only on %s", job->trace, what, job->device, list);
+    if (needs_one_device && job->device == GT_NO_DEVICE) {
+        if (count > 1)
+            gt_die("%s has %s on devices %s; choose one with --device", job->trace, what, list);
+        job->device = last;
+    }
+    if (job->memory == GT_DEVICE_MEMORY && is_used(model, GT_TENSOR_MEMORY, job->device))
+        gt_warn("this shows an allocator's segments; --memory tensor shows the tensors in them");
+}
+
+FILE *gt_export_open(struct gt_export *job)
+{
+    return job->out = gt_output_open(job->output);
+}
+
+void gt_export_check_output(const struct gt_export *job)
+{
+    if (GT_UNLIKELY(ferror_unlocked(job->out)))
+        gt_output_finish(job->out);
+}
+
+const char *gt_export_scope_text(const struct gt_export *job)
+{
+    const char *const what = memory_words[job->memory];
+    return job->device == GT_NO_DEVICE ? what : gt_keepf("%s on device %d", what, job->device);
+}
+
+const char *gt_export_command_text(const struct gt_export *job)
+{
+    struct gt_capture capture;
+    FILE *const out = gt_capture_begin(&capture);
+    const struct gt_process *const process = &job->replay.model->process;
+    GT_EACH(word, &process->command)
+        fprintf(out, "%s%s", word == process->command.items ? "" : " ", *word);
+    const char *const text = gt_capture_end(&capture);
+    return text[strspn(text, " ")] ? gt_printable(text) : "unknown";
+}
+
+const char *gt_text_replacing(const char *text, char reserved, const char *look_alike)
+{
+    struct gt_capture capture;
+    FILE *const out = gt_capture_begin(&capture);
+    for (const char *found; (found = strchr(text, reserved)); text = found + 1)
+        fprintf(out, "%.*s%s", (int)(found - text), text, look_alike);
+    fputs(text, out);
+    return gt_capture_end(&capture);
+}
