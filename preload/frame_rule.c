@@ -267,8 +267,12 @@ struct gt_frame_rule gt_frame_rule_at(const uint8_t *eh_frame_hdr, uintptr_t add
     if (in.overrun || !run_common_entry(&m, common))
         return complex;
     m.location = (uintptr_t)entry + 8 + (uintptr_t)(int32_t)get_fixed(&in, 4);
-    if (address - m.location >= get_fixed(&in, 4))
+    const uintptr_t low = m.location, size_bytes = get_fixed(&in, 4);
+    if (address - low >= size_bytes)
         return undescribed;
     skip_block(&in);
-    return run(&m, &in) ? simplify(&m.row) : complex;
+    struct gt_frame_rule rule = run(&m, &in) ? simplify(&m.row) : complex;
+    rule.low = low;
+    rule.high = low + size_bytes;
+    return rule;
 }

@@ -21,6 +21,7 @@ struct gt_frame_rule {
     enum gt_frame_kind kind;
     uint32_t base_offset;   /* added to the register that `kind` names */
     uint8_t saved_bp_words; /* how far below the base the caller's rbp is; 0 if it is unchanged */
+    uintptr_t low, high;    /* of the function, or of the part of it that holds the address */
 };
 
 struct gt_frame_rule gt_frame_rule_at(const uint8_t *eh_frame_hdr, uintptr_t address);

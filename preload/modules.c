@@ -56,6 +56,8 @@ static struct gt_module read_extent(const struct dl_phdr_info *object)
         const uintptr_t start = module.bias + segment->p_vaddr;
         if (segment->p_type == PT_GNU_EH_FRAME)
             module.eh_frame_hdr = (const uint8_t *)start;
+        if (segment->p_type == PT_DYNAMIC)
+            module.dynamic = (const ElfW(Dyn) *)start;
         if (segment->p_type == PT_LOAD && start < module.low)
             module.low = start;
         if (segment->p_type == PT_LOAD && start + segment->p_memsz > module.high)
@@ -141,8 +143,10 @@ bool gt_modules_find(uintptr_t address, struct gt_module *module)
         if (!known->module.is_ours)
             put_module(&found, known->module.id);
     }
-    if (known)
+    if (known) {
         *module = known->module;
+        module->name = found.name;
+    }
     pthread_mutex_unlock(&self.lock);
     return known;
 }

@@ -1,6 +1,7 @@
 /* modules: the program's code files. Each gets an id and a record when a stack first meets it. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -8,6 +9,8 @@ struct gt_module {
     uint32_t id; /* a file loaded a second time gets a new one */
     uintptr_t bias, low, high;
     const uint8_t *eh_frame_hdr;
+    const ElfW(Dyn) * dynamic;
+    const char *name; /* the loader's, which for the program is empty */
     bool is_ours;
 };
 

@@ -1,23 +1,27 @@
 #include "preload/stack.h"
 
 #include <execinfo.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "preload/frame_rule.h"
 #include "preload/modules.h"
+#include "preload/python_interpreter.h"
+#include "preload/python_stack.h"
 #include "preload/stack_memo.h"
-#include "trace/intern.h"
 #include "trace/loaded.h"
+#include "trace/python.h"
 
 #define MAX_OWN_FRAMES 32
+#define MAX_STEPS_PER_PYTHON_FRAME 12
 
 /* What is known of a return address, packed to be one value of an index. */
 union code_facts {
     uint64_t word;
     struct {
         uint32_t base_offset;
-        uint8_t saved_bp_words, kind;
-        bool is_ours, is_known;
+        uint8_t saved_bp_words, kind, python_role;
+        bool is_ours : 1, is_known : 1;
     };
 };
 
@@ -27,7 +31,6 @@ static struct {
     pthread_mutex_t lock;
     struct gt_index facts;  /* by return address */
     struct gt_index places; /* by return address: the module's id and the offset in it */
-    struct gt_interned stacks;
 } self;
 
 #define PLACE_OFFSET_BITS 40
@@ -35,10 +38,11 @@ static struct {
 static __thread uintptr_t stack_low, stack_high;
 
 struct walk {
-    uint8_t *encoded, *encoded_end;
+    struct gt_stack_record record;
     uint64_t *checks;
-    uint32_t depth, check_count, max_steps;
-    bool is_truncated, can_be_memoised;
+    uint32_t check_count, max_steps;
+    bool can_be_memoised;
+    bool met_python, may_have_missed_frames;
 };
 
 static union code_facts learn(uintptr_t return_address)
@@ -47,11 +51,15 @@ static union code_facts learn(uintptr_t return_address)
     struct gt_module module = { 0 };
     const bool is_in_module = gt_modules_find(return_address - 1, &module);
     const struct gt_frame_rule rule = gt_frame_rule_at(module.eh_frame_hdr, return_address - 1);
-    const union code_facts facts = { .base_offset = rule.base_offset,
-                                     .saved_bp_words = rule.saved_bp_words,
-                                     .kind = (uint8_t)rule.kind,
-                                     .is_ours = module.is_ours,
-                                     .is_known = is_in_module };
+    const enum gt_python_role role = gt_python_role_of(&module, return_address - 1, &rule);
+    const union code_facts facts = {
+        .base_offset = rule.base_offset,
+        .saved_bp_words = rule.saved_bp_words,
+        .kind = (uint8_t)(role == GT_PYTHON_GREENLET ? GT_FRAME_OUTERMOST : rule.kind),
+        .python_role = (uint8_t)role,
+        .is_ours = module.is_ours,
+        .is_known = is_in_module,
+    };
     if (is_in_module) {
         pthread_mutex_lock(&self.lock);
         gt_index_put(&self.places, return_address,
@@ -67,17 +75,15 @@ static union code_facts add_frame(struct walk *walk, uintptr_t return_address)
     union code_facts facts = { .word = gt_index_get(&self.facts, return_address) };
     if (!facts.is_known)
         facts = learn(return_address);
-    if (facts.is_ours)
-        return facts;
-    if (walk->depth == self.max_depth) {
-        walk->is_truncated = true;
-        return facts;
+    walk->met_python |= facts.python_role != GT_NOT_PYTHON;
+    walk->may_have_missed_frames |= facts.kind == GT_FRAME_UNDESCRIBED;
+    if (facts.python_role == GT_PYTHON_EVALUATOR) {
+        gt_stack_record_add(&walk->record, GT_PYTHON_MODULE, 0);
+    } else if (!facts.is_ours && facts.python_role == GT_NOT_PYTHON) {
+        const uint64_t place = gt_index_get(&self.places, return_address);
+        const uint64_t offset = place ? place & ((1ULL << PLACE_OFFSET_BITS) - 1) : return_address;
+        gt_stack_record_add(&walk->record, place >> PLACE_OFFSET_BITS, offset);
     }
-    const uint64_t place = gt_index_get(&self.places, return_address);
-    const uint64_t offset = place ? place & ((1ULL << PLACE_OFFSET_BITS) - 1) : return_address;
-    walk->encoded_end =
-        gt_put_varint(gt_put_varint(walk->encoded_end, place >> PLACE_OFFSET_BITS), offset);
-    walk->depth++;
     return facts;
 }
 
@@ -117,7 +123,7 @@ static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
         if (!return_address)
             return true;
         union code_facts facts = add_frame(walk, return_address);
-        if (facts.kind == GT_FRAME_OUTERMOST || walk->is_truncated)
+        if (facts.kind == GT_FRAME_OUTERMOST || walk->record.is_truncated)
             return true;
         if (facts.kind == GT_FRAME_COMPLEX)
             return false;
@@ -139,6 +145,7 @@ static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
         if (facts.saved_bp_words)
             saved_bp = sp - facts.saved_bp_words;
     }
+    walk->record.is_truncated = true;
     return true;
 }
 
@@ -153,9 +160,11 @@ static void walk_in_full(struct walk *walk)
     gt_loaded_enter();
     const int count = backtrace(addresses, (int)walk->max_steps);
     gt_loaded_leave();
-    *walk = (struct walk){ .encoded = walk->encoded, .encoded_end = walk->encoded };
+    uint8_t *const start = walk->record.start;
+    *walk = (struct walk){ .record = { start, start, .max_depth = self.max_depth },
+                           .checks = walk->checks };
     bool is_past_unwinder = false; /* a sanitizer's wrapper of backtrace comes first */
-    for (int i = 0; i < count && !walk->is_truncated; i++) {
+    for (int i = 0; i < count && !walk->record.is_truncated; i++) {
         if (is_past_unwinder)
             add_frame(walk, (uintptr_t)addresses[i]);
         else
@@ -169,30 +178,60 @@ static void forget_module(const struct gt_module *module)
     gt_index_forget(&self.facts, module->low, module->high);
     gt_index_forget(&self.places, module->low, module->high);
     pthread_mutex_unlock(&self.lock);
+    gt_python_forget_module(module);
     gt_memo_forget_all();
 }
 
-/* The buffers are on the heap, because the thread's stack may be small. */
+/* The buffers are on the heap, because the thread's stack may be small. The caller frees checks. */
+static struct walk walk_from(const uintptr_t *frame, bool is_python_known)
+{
+    const uint32_t max_steps =
+        self.max_depth * (is_python_known ? MAX_STEPS_PER_PYTHON_FRAME : 1) + MAX_OWN_FRAMES;
+    uint64_t *const checks =
+        malloc(2UL * max_steps * sizeof *checks + self.max_depth * GT_MAX_FRAME_BYTES);
+    if (!checks)
+        return (struct walk){ .checks = NULL };
+    uint8_t *const start = (uint8_t *)(checks + 2UL * max_steps);
+    struct walk walk = { .record = { start, start, .max_depth = self.max_depth },
+                         .checks = checks,
+                         .max_steps = max_steps,
+                         .can_be_memoised = true };
+    if (!walk_by_rules(&walk, frame))
+        walk_in_full(&walk);
+    return walk;
+}
+
+/* The id of the stack, or of its outline if Python frames belong in it. */
 __attribute__((noinline)) static uint32_t walk_and_remember(const uintptr_t *frame)
 {
     gt_modules_sweep(forget_module);
     struct gt_memo_place place;
     uint32_t id = gt_memo_confirm(frame, &place);
-    struct walk walk = { .max_steps = self.max_depth + MAX_OWN_FRAMES, .can_be_memoised = true };
-    if (id || !(walk.checks = malloc(2UL * walk.max_steps * (8 + GT_MAX_VARINT_BYTES))))
+    if (id)
         return id;
-    walk.encoded = walk.encoded_end = (uint8_t *)(walk.checks + 2UL * walk.max_steps);
-    void *const buffer = walk.checks;
+    const bool is_python_known = gt_python_layout();
+    struct walk walk = walk_from(frame, is_python_known);
+    if (walk.met_python && !is_python_known) {
+        free(walk.checks);
+        walk = walk_from(frame, true);
+    }
+    if (!walk.checks)
+        return 0;
 
-    if (!walk_by_rules(&walk, frame))
-        walk_in_full(&walk);
-    const size_t size_bytes = (size_t)(walk.encoded_end - walk.encoded);
-    id = gt_intern(&self.stacks, gt_hash_bytes(walk.encoded, size_bytes) + walk.is_truncated,
-                   GT_REC_STACK, walk.is_truncated, walk.encoded, size_bytes);
+    id = walk.met_python || (walk.may_have_missed_frames && is_python_known)
+             ? gt_python_outline_add(&walk.record)
+             : gt_stack_record_intern(&walk.record);
     if (id && walk.can_be_memoised)
         gt_memo_add(place, id, walk.checks, walk.check_count);
-    free(buffer);
+    free(walk.checks);
     return id;
+}
+
+__attribute__((noinline)) static uint32_t capture_the_rest(const uintptr_t *frame, uint32_t id)
+{
+    if (!id)
+        id = walk_and_remember(frame);
+    return id & GT_OUTLINE_BIT ? gt_python_stack_capture(id, self.max_depth) : id;
 }
 
 __attribute__((noinline)) uint32_t gt_stack_capture(void)
@@ -202,8 +241,8 @@ __attribute__((noinline)) uint32_t gt_stack_capture(void)
     const uintptr_t *const frame = __builtin_frame_address(0);
     struct gt_memo_place place;
     uint32_t id = atomic_load(&self.unloads_under_way) ? 0 : gt_memo_confirm(frame, &place);
-    if (GT_UNLIKELY(!id)) {
-        id = walk_and_remember(frame);
+    if (GT_UNLIKELY(!id || id & GT_OUTLINE_BIT)) {
+        id = capture_the_rest(frame, id);
         __asm__ volatile("" : "+r"(id)); /* a tail call would give up the frame being read */
     }
     return id;
@@ -232,7 +271,8 @@ void gt_stack_reset(void)
 {
     pthread_mutex_init(&self.lock, NULL);
     self.facts = self.places = (struct gt_index){ NULL };
-    self.stacks = (struct gt_interned){ .lock = PTHREAD_MUTEX_INITIALIZER };
+    gt_stack_record_reset();
+    gt_python_stack_reset();
     gt_modules_reset();
     gt_memo_reset();
 }

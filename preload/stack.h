@@ -1,4 +1,7 @@
-/* stack: the calling thread's native stack, as an id in the trace. Our own frames are left out. */
+/*
+ * stack: the calling thread's stack, as an id in the trace. Our own frames are left out, and Python
+ * frames take the place of the interpreter's.
+ */
 #pragma once
 
 #include <stdint.h>

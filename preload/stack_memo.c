@@ -4,7 +4,7 @@
 
 /* Varying alloca sizes give one stack many memos, and forgotten ones may still have readers. Past
  * this much, stacks are walked. */
-#define STORE_WORDS (1U << 19)
+#define STORE_WORDS (1U << 21)
 #define MAX_MEMOS 32000
 
 struct gt_index gt_memos;

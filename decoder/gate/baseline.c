@@ -16,8 +16,12 @@ const char *gt_finding_fingerprint(const struct gt_finding *finding)
                            gt_hash_text(gt_kind_word(finding->kind)));
     GT_EACH(frame, &finding->stack->frames) {
         const char *const name = frame->symbol ? gt_lasting_name(frame) : frame->module;
-        if (frame->owner == GT_OWNER_USER && name)
-            hash = gt_mix(hash, gt_hash_text(name));
+        if (frame->owner != GT_OWNER_USER || !name)
+            continue;
+        hash = gt_mix(hash, gt_hash_text(name));
+        /* Every script has a <module>, and every model a forward. */
+        if (frame->is_python && frame->file)
+            hash = gt_mix(hash, gt_hash_text(basename(frame->file)));
     }
     return gt_keepf("%016" PRIx64, hash);
 }

@@ -24,8 +24,8 @@ const char *gt_qualified_name(const char *function)
 const char *gt_lasting_name(const struct gt_frame *frame)
 {
     const char *const symbol = frame->symbol;
-    if (!symbol)
-        return NULL;
+    if (!symbol || frame->is_python)
+        return symbol;
     const char *bare = gt_qualified_name(frame->function);
     for (const char *separator; (separator = strpbrk(bare, ": "));)
         bare = separator + 1;

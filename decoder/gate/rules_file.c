@@ -184,7 +184,10 @@ static void print_name(FILE *out, const char *prefix, const char *name)
 
 static void print_frame(FILE *out, const struct gt_frame *frame)
 {
-    if (frame->symbol)
+    /* Such as <module> and <lambda>, which every file has. */
+    if (frame->is_python && frame->file && *frame->symbol == '<')
+        print_name(out, "src:", basename(frame->file));
+    else if (frame->symbol)
         print_name(out, "fun:", gt_lasting_name(frame));
     else
         print_name(out, frame->module ? "obj:*/" : "obj:", frame->module ? frame->module : "???");

@@ -1,16 +1,37 @@
 #include "decoder/model/catalog.h"
 
+#include "decoder/base/base.h"
+#include "trace/python.h"
+
 char *gt_record_text(const struct gt_record *record)
 {
     return gt_checked(strndup(record->text, record->text_bytes));
 }
 
+static struct gt_table *table_for(struct gt_catalog *catalog, uint32_t type)
+{
+    return type == GT_REC_STRING         ? &catalog->strings
+           : type == GT_REC_API          ? &catalog->apis
+           : type == GT_REC_MODULE       ? &catalog->modules
+           : type == GT_REC_PYTHON_FRAME ? &catalog->python_frames
+                                         : &catalog->stacks;
+}
+
+static struct gt_raw_python_frame read_python_frame(const struct gt_record *record)
+{
+    const size_t name_bytes = strnlen(record->text, record->text_bytes);
+    const char *const file = record->text + name_bytes + 1;
+    return (struct gt_raw_python_frame){
+        .function = gt_keep(record->text, name_bytes),
+        .file = name_bytes < record->text_bytes ? gt_keep(file, record->text_bytes - name_bytes - 1)
+                                                : NULL,
+        .line = (unsigned)record->field[GT_PYTHON_FRAME_LINE],
+    };
+}
+
 void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *record)
 {
-    struct gt_table *const table = record->type == GT_REC_STRING   ? &catalog->strings
-                                   : record->type == GT_REC_API    ? &catalog->apis
-                                   : record->type == GT_REC_MODULE ? &catalog->modules
-                                                                   : &catalog->stacks;
+    struct gt_table *const table = table_for(catalog, record->type);
     const uint64_t id = record->field[GT_DEFINED_ID];
     if (!id || gt_table_get(table, id))
         return;
@@ -30,6 +51,9 @@ void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *recor
             memcpy(gt_checked(malloc(record->text_bytes + 1)), record->text, record->text_bytes);
         stack->frames_bytes = record->text_bytes;
         stack->is_truncated = record->field[GT_STACK_TRUNCATED];
+    } else if (record->type == GT_REC_PYTHON_FRAME) {
+        struct gt_raw_python_frame *const frame = gt_table_ensure(table, id, sizeof *frame);
+        *frame = read_python_frame(record);
     } else {
         struct gt_string *const string = gt_table_ensure(table, id, sizeof *string);
         string->text = gt_record_text(record);
@@ -62,6 +86,7 @@ void gt_catalog_release(struct gt_catalog *catalog)
     gt_table_clear(&catalog->apis, release_string);
     gt_table_clear(&catalog->modules, release_module);
     gt_table_clear(&catalog->stacks, release_stack);
+    gt_table_clear(&catalog->python_frames, free);
 }
 
 static const char *text_in(const struct gt_table *table, uint64_t id)

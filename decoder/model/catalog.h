@@ -1,4 +1,4 @@
-/* catalog: the strings, modules and stacks that a trace defines once and then names by id. */
+/* catalog: the strings, modules, frames and stacks that a trace defines once and names by id. */
 #pragma once
 
 #include "decoder/base/table.h"
@@ -18,6 +18,11 @@ struct gt_module {
     uint64_t file_bytes, mtime_ns;
 };
 
+struct gt_raw_python_frame {
+    const char *function, *file; /* kept texts; a remark has no file */
+    unsigned line;
+};
+
 struct gt_raw_stack {
     uint8_t *frames; /* pairs of varints: a module's id and an offset */
     size_t frames_bytes;
@@ -28,7 +33,7 @@ struct gt_raw_stack {
 };
 
 struct gt_catalog {
-    struct gt_table strings, apis, modules, stacks;
+    struct gt_table strings, apis, modules, stacks, python_frames;
 };
 
 void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *record);

@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 #include "decoder/base/text.h"
+#include "trace/python.h"
 
-static bool matches(const char *text, const char *const *patterns)
+bool gt_matches_any(const char *text, const char *const *patterns)
 {
     for (; text && *patterns; patterns++) {
         if (!fnmatch(*patterns, text, 0))
@@ -13,8 +14,6 @@ static bool matches(const char *text, const char *const *patterns)
     }
     return false;
 }
-
-#define MATCHES(text, ...) matches(text, (const char *const[]){ __VA_ARGS__, NULL })
 
 static bool is_cuda_entry(const struct gt_frame *frame)
 {
@@ -43,47 +42,49 @@ static bool is_cuda_entry(const struct gt_frame *frame)
         "cuda*_ptsz",
         NULL,
     };
-    return matches(frame->symbol, entries);
+    return gt_matches_any(frame->symbol, entries);
 }
 
 static bool is_cuda(const struct gt_frame *frame)
 {
     if (frame->is_in_cuda_core || frame->is_cuda_entry ||
-        MATCHES(frame->module, "libcublas*", "libcudnn*", "libcufft*", "libcurand*", "libcusolver*",
-                "libcusparse*", "libcutensor*", "libcufile*", "libnccl[.-]*", "libnvrtc*",
-                "libnvJitLink*", "libnvidia-*", "libnvshmem*", "libnvjpeg*", "libnpp*") ||
-        MATCHES(frame->symbol, "libcudart_static_*", "__cudart*", "*__device_stub_*"))
+        GT_MATCHES(frame->module, "libcublas*", "libcudnn*", "libcufft*", "libcurand*",
+                   "libcusolver*", "libcusparse*", "libcutensor*", "libcufile*", "libnccl[.-]*",
+                   "libnvrtc*", "libnvJitLink*", "libnvidia-*", "libnvshmem*", "libnvjpeg*",
+                   "libnpp*") ||
+        GT_MATCHES(frame->symbol, "libcudart_static_*", "__cudart*", "*__device_stub_*"))
         return true;
     /* With source lines, a function's own name proves nothing: users write cudaCheck and cuAlloc.
      */
     if (frame->file)
-        return MATCHES(frame->file, "*/cuda_runtime.h", "*/cuda_runtime_api.h", "*/include/crt/*",
-                       "*/include/thrust/*", "*/include/cub/*", "*/include/cuda/*",
-                       "*/include/cccl/*", "*.cudafe1.stub.c");
-    return MATCHES(frame->symbol, "cuda[A-Z]*", "cu[A-Z]*", "__cuda*", "cudart*", "cublas*",
-                   "cudnn*", "nccl[A-Z]*", "_ZN6cudart*", "_ZN6thrust*", "_ZN3cub*", "_ZN4cuda*",
-                   "_Z[0-9L]*cudaMalloc*I*E9cudaError*", "_Z[0-9L]*cudaHostAllocI*",
-                   "_Z[0-9L]*cudaMalloc*PPv*");
+        return GT_MATCHES(frame->file, "*/cuda_runtime.h", "*/cuda_runtime_api.h",
+                          "*/include/crt/*", "*/include/thrust/*", "*/include/cub/*",
+                          "*/include/cuda/*", "*/include/cccl/*", "*.cudafe1.stub.c");
+    return GT_MATCHES(frame->symbol, "cuda[A-Z]*", "cu[A-Z]*", "__cuda*", "cudart*", "cublas*",
+                      "cudnn*", "nccl[A-Z]*", "_ZN6cudart*", "_ZN6thrust*", "_ZN3cub*", "_ZN4cuda*",
+                      "_Z[0-9L]*cudaMalloc*I*E9cudaError*", "_Z[0-9L]*cudaHostAllocI*",
+                      "_Z[0-9L]*cudaMalloc*PPv*");
 }
 
 bool gt_module_is_system(const char *name)
 {
-    return MATCHES(name, "libc.so*", "libc-2.*", "libpthread[.-]*", "libstdc++.so*", "ld-linux*",
-                   "libgcc_s*", "libffi[.-]*", "libasan.so*");
+    return GT_MATCHES(name, "libc.so*", "libc-2.*", "libpthread[.-]*", "libstdc++.so*", "ld-linux*",
+                      "libgcc_s*", "libffi[.-]*", "libasan.so*") ||
+           (name && gt_is_python_binary(name));
 }
 
 static bool is_system(const struct gt_frame *frame)
 {
     return gt_module_is_system(frame->module) ||
-           MATCHES(frame->file, "*/include/c++/*", "*/include/*-linux-gnu/c++/*") ||
-           (!frame->file && MATCHES(frame->symbol, "_start", "_ZNSt*", "_ZSt*"));
+           GT_MATCHES(frame->file, "*/include/c++/*", "*/include/*-linux-gnu/c++/*") ||
+           (!frame->file && GT_MATCHES(frame->symbol, "_start", "_ZNSt*", "_ZSt*"));
 }
 
 void gt_frame_classify(struct gt_frame *frame)
 {
     frame->is_cuda_entry = is_cuda_entry(frame);
     frame->is_in_cuda_core =
-        MATCHES(frame->module, "libcuda.so*", "libcudart[.-]*", "libcupti[.-]*");
+        GT_MATCHES(frame->module, "libcuda.so*", "libcudart[.-]*", "libcupti[.-]*");
     frame->owner = is_cuda(frame)     ? GT_OWNER_CUDA
                    : is_system(frame) ? GT_OWNER_SYSTEM
                                       : GT_OWNER_USER;
@@ -91,6 +92,8 @@ void gt_frame_classify(struct gt_frame *frame)
 
 const char *gt_frame_text(const struct gt_frame *frame)
 {
+    if (frame->is_python && !frame->file)
+        return frame->function;
     const char *const place = frame->file
                                   ? gt_keepf("%s:%u", gt_short_path(frame->file), frame->line)
                                   : gt_keepf("%s%s0x%" PRIx64, frame->module ? frame->module : "",

@@ -5,17 +5,18 @@
 
 enum gt_owner {
     GT_OWNER_USER,
-    GT_OWNER_CUDA,   /* the driver, the runtime, and NVIDIA's libraries and headers */
-    GT_OWNER_SYSTEM, /* libc and the C++ library */
+    GT_OWNER_CUDA,      /* the driver, the runtime, and NVIDIA's libraries and headers */
+    GT_OWNER_SYSTEM,    /* libc, the C++ library and the Python interpreter */
+    GT_OWNER_INSTALLED, /* Python's library and packages, native code included */
 };
 
 struct gt_frame {
     const char *function, *symbol; /* demangled and not; NULL if unknown */
     const char *file;              /* NULL if unknown */
     unsigned line;
-    const char *module, *module_path; /* NULL for generated code */
+    const char *module, *module_path; /* NULL for generated code and for Python */
     uint64_t offset;                  /* of the return address */
-    bool is_inlined;
+    bool is_inlined, is_python;
     enum gt_owner owner;
     bool is_cuda_entry;   /* a runtime call that we trace, so all that it calls is CUDA's too */
     bool is_in_cuda_core; /* the driver or the shared runtime, which every allocation passes */
@@ -27,6 +28,10 @@ typedef GT_LIST(struct gt_frame) gt_frames;
 void gt_frame_classify(struct gt_frame *frame);
 
 bool gt_module_is_system(const char *name);
+
+/* By the shell's wildcards, of which * also matches a slash. False for NULL. */
+bool gt_matches_any(const char *text, const char *const *patterns);
+#define GT_MATCHES(text, ...) gt_matches_any(text, (const char *const[]){ __VA_ARGS__, NULL })
 
 /* "load (src/model.cu:42)", "load (app+0x1234)" or "app+0x1234". */
 const char *gt_frame_text(const struct gt_frame *frame);

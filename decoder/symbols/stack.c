@@ -2,6 +2,8 @@
 
 #include "decoder/base/text.h"
 #include "decoder/symbols/binary.h"
+#include "decoder/symbols/python.h"
+#include "trace/python.h"
 
 static uint64_t identity_of(const struct gt_stack *stack)
 {
@@ -14,8 +16,9 @@ static uint64_t identity_of(const struct gt_stack *stack)
     return hash;
 }
 
-static void find_user_frame(struct gt_stack *stack)
+static void assign_owners(struct gt_stack *stack)
 {
+    gt_python_disown(&stack->frames);
     /* A static runtime's inner functions have no telling names, or none at all. */
     bool is_inside_cuda = false;
     for (size_t i = stack->frames.count; i--;) {
@@ -33,18 +36,29 @@ static void find_user_frame(struct gt_stack *stack)
             frame->symbol && strcmp(frame->symbol, "_start"))
             stack->frames.items[stack->user = i].owner = GT_OWNER_USER;
     }
-    GT_EACH(frame, &stack->frames) {
-        if (!stack->library && !frame->is_in_cuda_core && frame->owner != GT_OWNER_SYSTEM)
-            stack->library = frame->module;
-    }
-    if (!stack->library)
-        stack->library = stack->frames.count ? stack->frames.items[0].module : NULL;
-    if (!stack->library)
-        stack->library = gt_keepf("unknown");
-    stack->site = stack->frames.count ? gt_frame_text(&stack->frames.items[stack->user]) : "";
 }
 
-static void add_frames(struct gt_stack *stack, const struct gt_module *module, uint64_t offset)
+static const char *library_of(const struct gt_stack *stack)
+{
+    GT_EACH(frame, &stack->frames) {
+        if (frame->is_python)
+            break;
+        if (frame->module && !frame->is_in_cuda_core && frame->owner != GT_OWNER_SYSTEM)
+            return frame->module;
+    }
+    const char *const innermost = stack->frames.count ? stack->frames.items[0].module : NULL;
+    return innermost ? innermost : gt_keepf("unknown");
+}
+
+/* A binary that could not be read, and the first of a stack's frames that lie in it. */
+struct unread {
+    size_t frame;
+    const char *problem;
+};
+typedef GT_LIST(struct unread) unread_list;
+
+static void add_frames(struct gt_stack *stack, const struct gt_module *module, uint64_t offset,
+                       unread_list *unread)
 {
     if (!module) {
         GT_PUSH(&stack->frames, (struct gt_frame){ .offset = offset });
@@ -52,37 +66,61 @@ static void add_frames(struct gt_stack *stack, const struct gt_module *module, u
     }
     struct gt_binary *const binary = gt_binary_of(module);
     const gt_frames *const frames = gt_binary_frames(binary, offset);
+    if (gt_binary_problem(binary))
+        GT_PUSH(unread, (struct unread){ stack->frames.count, gt_binary_problem(binary) });
     GT_EACH(frame, frames)
         GT_PUSH(&stack->frames, *frame);
-    /* A trace read on another machine seldom finds the same driver or libc, and needs neither. */
-    if (gt_binary_problem(binary) && frames->items->owner == GT_OWNER_USER)
-        gt_texts_add_once(&stack->problems, gt_binary_problem(binary));
+}
+
+/* A trace read on another machine seldom finds the same driver or libc, and needs neither. */
+static void find_problems(struct gt_stack *stack, const unread_list *unread)
+{
+    GT_EACH(each, unread) {
+        if (stack->frames.items[each->frame].owner == GT_OWNER_USER)
+            gt_texts_add_once(&stack->problems, each->problem);
+    }
+    const struct gt_frame *const user = &stack->frames.items[stack->user];
+    if (user->owner == GT_OWNER_USER && user->module && !user->file && !stack->problems.count)
+        GT_PUSH(&stack->problems, gt_keepf("%s has no line information: build it with -g, and do "
+                                           "not strip it (nvcc's -lineinfo and -G "
+                                           "cover only device code)",
+                                           user->module));
+}
+
+static void interpret(struct gt_stack *stack, const unread_list *unread)
+{
+    stack->site = "";
+    if (stack->frames.count) {
+        assign_owners(stack);
+        find_problems(stack, unread);
+        if (stack->frames.items[stack->user].owner != GT_OWNER_USER)
+            gt_python_adopt(&stack->frames, &stack->user);
+        stack->site = gt_frame_text(&stack->frames.items[stack->user]);
+    }
+    stack->library = library_of(stack);
 }
 
 static const struct gt_stack *resolve(struct gt_catalog *catalog, const struct gt_raw_stack *raw)
 {
     static struct gt_table stacks;
     struct gt_stack stack = { .is_truncated = raw->is_truncated };
+    unread_list unread = { 0 };
     struct gt_span in = { .at = raw->frames, .end = raw->frames + raw->frames_bytes };
     for (int depth = 0; in.at < in.end && depth < GT_MAX_STACK_DEPTH; depth++) {
-        const struct gt_module *const module = gt_table_get(&catalog->modules, gt_get_varint(&in));
-        add_frames(&stack, module, gt_get_varint(&in));
+        const uint64_t module = gt_get_varint(&in), offset = gt_get_varint(&in);
+        if (module == GT_PYTHON_MODULE)
+            GT_PUSH(&stack.frames, gt_python_frame(catalog, offset));
+        else
+            add_frames(&stack, gt_table_get(&catalog->modules, module), offset, &unread);
     }
     struct gt_stack *const known = gt_table_ensure(&stacks, identity_of(&stack), sizeof stack);
     if (known->site) {
         free(stack.frames.items);
-        free(stack.problems.items);
-        return known;
+    } else {
+        *known = stack;
+        interpret(known, &unread);
     }
-    find_user_frame(&stack);
-    const struct gt_frame *const user = stack.frames.count ? &stack.frames.items[stack.user] : NULL;
-    if (user && user->owner == GT_OWNER_USER && user->module && !user->file &&
-        !stack.problems.count)
-        GT_PUSH(&stack.problems, gt_keepf("%s has no line information: build it with -g, and do "
-                                          "not strip it (nvcc's -lineinfo and -G "
-                                          "cover only device code)",
-                                          user->module));
-    *known = stack;
+    free(unread.items);
     return known;
 }
 
@@ -103,11 +141,11 @@ json_t *gt_stack_json(const struct gt_stack *stack)
     json_t *const frames = json_array();
     GT_EACH(frame, &stack->frames)
         json_array_append_new(
-            frames, json_pack("{so so so so sI sb}", "function", gt_json_text(frame->function),
+            frames, json_pack("{so so so so sI sb sb}", "function", gt_json_text(frame->function),
                               "file", gt_json_text(frame->file), "line",
                               gt_json_index(frame->file ? (int64_t)frame->line : -1), "module",
                               gt_json_text(frame->module), "offset", (json_int_t)frame->offset,
-                              "inlined", frame->is_inlined));
+                              "inlined", frame->is_inlined, "python", frame->is_python));
     return frames;
 }
 

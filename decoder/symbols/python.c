@@ -1,0 +1,147 @@
+#include "decoder/symbols/python.h"
+
+#define PACKAGES "*/site-packages/*", "*/dist-packages/*"
+#define STANDARD_LIBRARY \
+    "<frozen *>", "*/lib/python[23]*/*", "*/lib64/python[23]*/*", "*/python3*.zip/*"
+
+struct gt_frame gt_python_frame(const struct gt_catalog *catalog, uint64_t id)
+{
+    const struct gt_raw_python_frame *const raw = gt_table_get(&catalog->python_frames, id);
+    const char *const name = raw ? raw->function : gt_keepf("<lost Python frame>");
+    return (struct gt_frame){ .function = name,
+                              .symbol = name,
+                              .file = raw ? raw->file : NULL,
+                              .line = raw ? raw->line : 0,
+                              .is_python = true };
+}
+
+static bool is_installed_source(const char *file)
+{
+    /* The last two are code that PyTorch generates. */
+    return GT_MATCHES(file, PACKAGES, STANDARD_LIBRARY, "*/torchinductor_*/*", "<eval_with_key>*");
+}
+
+/* Packages that allocate on their callers' behalf. */
+static bool is_framework(const char *file)
+{
+    const char *const folder = file ? strstr(file, "-packages/") : NULL;
+    return folder && GT_MATCHES(folder + strlen("-packages/"), "torch/*", "triton/*", "cupy/*",
+                                "cupyx/*", "jax/*", "jaxlib/*", "tensorflow/*", "numba/*",
+                                "numba_cuda/*", "numpy/*", "cuda/*", "pycuda/*", "rmm/*");
+}
+
+/* "PREFIX/lib/", of the first path in the stack that lies in PREFIX/lib/python3.N; or NULL. */
+static const char *find_library_folder(const gt_frames *frames)
+{
+    GT_EACH(frame, frames) {
+        const char *const path = frame->is_python ? frame->file : frame->module_path;
+        const char *const within = path ? strstr(path, "/lib/python3") : NULL;
+        if (within)
+            return gt_keep(path, (size_t)(within - path) + strlen("/lib/"));
+    }
+    return NULL;
+}
+
+/* conda and Linux distributions keep a package's libraries outside its folder. */
+static bool is_library_of_package(const struct gt_frame *frame, const char *library_folder)
+{
+    return !frame->module_path ||
+           (library_folder &&
+            !strncmp(frame->module_path, library_folder, strlen(library_folder))) ||
+           GT_MATCHES(frame->module_path, "/usr/lib/*", "/usr/lib64/*", "/lib/*", "/lib64/*",
+                      "*/libtorch*.so", "*/libc10*.so", "*/cuda/bindings/*");
+}
+
+/* In a program that has the interpreter linked in, only names tell its frames from the user's. */
+static void disown_linked_interpreter(gt_frames *frames)
+{
+    const char *host = NULL;
+    GT_EACH(frame, frames) {
+        if (!frame->is_python && !frame->is_inlined &&
+            GT_MATCHES(frame->symbol, "_PyEval_*", "PyEval_EvalCode", "_PyFunction_Vectorcall",
+                       "_PyObject_MakeTpCall"))
+            host = frame->module_path;
+    }
+    GT_EACH(frame, frames) {
+        if (host && frame->module_path == host && frame->owner == GT_OWNER_USER &&
+            (!frame->file || GT_MATCHES(frame->file, "*Objects/*.[ch]", "*Python/*.[ch]",
+                                        "*Modules/*.[ch]", "*Include/*.h")))
+            frame->owner = GT_OWNER_INSTALLED;
+    }
+}
+
+/* The script that pip writes for a command, and the line that starts a spawned worker. */
+static void disown_launcher(gt_frames *frames)
+{
+    struct gt_frame *outermost = NULL, *callee = NULL;
+    GT_EACH(frame, frames) {
+        if (frame->is_python) {
+            callee = outermost;
+            outermost = frame;
+        }
+    }
+    if (!callee || !outermost->file || outermost->owner != GT_OWNER_USER)
+        return;
+    const bool is_command = GT_MATCHES(outermost->file, "*/bin/*") &&
+                            !GT_MATCHES(outermost->file, "*/bin/*/*", "*.py") &&
+                            GT_MATCHES(callee->file, PACKAGES) && !is_framework(callee->file);
+    if (is_command ||
+        (!strcmp(outermost->file, "<string>") && GT_MATCHES(callee->file, "*/multiprocessing/*")))
+        outermost->owner = GT_OWNER_INSTALLED;
+}
+
+void gt_python_disown(gt_frames *frames)
+{
+    const char *const library_folder = find_library_folder(frames);
+    bool is_python_stack = library_folder;
+    GT_EACH(frame, frames)
+        is_python_stack |= frame->is_python;
+    GT_EACH(frame, frames) {
+        if (frame->owner == GT_OWNER_CUDA || gt_module_is_system(frame->module))
+            continue;
+        if (frame->is_python
+                ? is_installed_source(frame->file)
+                : GT_MATCHES(frame->module_path, PACKAGES) ||
+                      GT_MATCHES(frame->file, PACKAGES, "*/include/python3*",
+                                 "*/include/pybind11/*") ||
+                      (is_python_stack && is_library_of_package(frame, library_folder)))
+            frame->owner = GT_OWNER_INSTALLED;
+    }
+    disown_linked_interpreter(frames);
+    disown_launcher(frames);
+}
+
+/* How much an installed frame says about why memory was wanted. */
+enum interest { NONE, ALLOCATOR, NATIVE, BACKWARD_STEP, PYTHON, FRAMEWORK, APPLICATION };
+
+static enum interest interest_of(const struct gt_frame *frame)
+{
+    if (frame->owner != GT_OWNER_INSTALLED)
+        return NONE;
+    if (frame->is_python)
+        return !GT_MATCHES(frame->file, PACKAGES) ? PYTHON
+               : is_framework(frame->file)        ? FRAMEWORK
+                                                  : APPLICATION;
+    if (GT_MATCHES(frame->function, "torch::autograd::*Backward*::apply(*"))
+        return BACKWARD_STEP;
+    return !frame->function || GT_MATCHES(frame->module, "libc10*") ||
+                   GT_MATCHES(frame->function, "c10::*", "std::*", "at::*empty*", "at::*resize*")
+               ? ALLOCATOR
+               : NATIVE;
+}
+
+void gt_python_adopt(gt_frames *frames, size_t *user)
+{
+    enum interest best = NONE;
+    for (size_t i = 0; i < frames->count; i++) {
+        const enum interest interest = interest_of(&frames->items[i]);
+        if (interest > best) {
+            best = interest;
+            *user = i;
+        }
+    }
+    for (size_t i = *user; best && i < frames->count; i++) {
+        if (interest_of(&frames->items[i]) >= (best == BACKWARD_STEP ? NATIVE : best))
+            frames->items[i].owner = GT_OWNER_USER;
+    }
+}

@@ -1,0 +1,22 @@
+/* python: how a trace holds Python frames. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+/* In a stack, this stands for a module's id, and a Python frame's id for the offset. */
+#define GT_PYTHON_MODULE (1U << 24)
+
+/*
+ * The fields of GT_REC_PYTHON_FRAME. Its text is the function's name, a zero byte and the file's
+ * name. With no file, it is a remark that stands in for frames that could not be read.
+ */
+enum { GT_PYTHON_FRAME_ID, GT_PYTHON_FRAME_LINE };
+
+/* Whether a file of this name is CPython and nothing else, unlike a program that embeds it. */
+static inline bool gt_is_python_binary(const char *name)
+{
+    if (!strncmp(name, "lib", 3))
+        name += 3;
+    return !strncmp(name, "python", 6) && (!name[6] || (name[6] >= '2' && name[6] <= '9'));
+}
