@@ -19,11 +19,16 @@ struct gt_call *gt_own_calls_begin(void)
     return previous;
 }
 
-static inline void stamp(struct gt_event *event, unsigned hook)
+uint32_t gt_call_tid(void)
 {
     if (GT_UNLIKELY(!gt_thread.tid))
         gt_thread.tid = (uint32_t)syscall(SYS_gettid);
-    event->tid = gt_thread.tid;
+    return gt_thread.tid;
+}
+
+static inline void stamp(struct gt_event *event, unsigned hook)
+{
+    event->tid = gt_call_tid();
     event->api = atomic_load_explicit(&api_ids[hook], memory_order_acquire);
     if (GT_UNLIKELY(!event->api))
         atomic_store(&api_ids[hook], event->api = gt_intern_api(gt_hook_symbol(hook)));
@@ -59,6 +64,13 @@ void gt_call_put_release(struct gt_call *call, struct gt_event *event)
     event->stack = gt_stack_capture();
     stamp(event, call->hook);
     call->release_seq = gt_writer_put_event(event, GT_IN_FLIGHT);
+}
+
+void gt_call_put_announcement(const char *api, struct gt_event *event, int result)
+{
+    event->tid = event->tid ? event->tid : gt_call_tid();
+    event->api = gt_intern_api(api);
+    gt_writer_put_event(event, (uint32_t)result);
 }
 
 void gt_call_note_blind_spot(const char *what, bool hides_releases)

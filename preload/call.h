@@ -60,6 +60,11 @@ void gt_call_put_with_stack(struct gt_call *call, struct gt_event *event);
 /* Records an event before the call. gt_call_settle adds the result. */
 void gt_call_put_release(struct gt_call *call, struct gt_event *event);
 
+/* Records what the program said of itself, which is no CUDA call. A tid of 0 is the caller's. */
+void gt_call_put_announcement(const char *api, struct gt_event *event, int result);
+
+uint32_t gt_call_tid(void);
+
 static inline void gt_call_settle(struct gt_call *call, int result)
 {
     call->result = result;

@@ -13,6 +13,7 @@
 #include "preload/contexts.h"
 #include "preload/forward.h"
 #include "preload/notes.h"
+#include "preload/nvtx.h"
 #include "preload/sampler.h"
 #include "preload/settings.h"
 #include "preload/stack.h"
@@ -28,7 +29,7 @@ atomic_uint gt_session_milestones;
 static struct {
     pthread_mutex_t lock; /* whoever holds it makes no call into the loader */
     atomic_bool has_started, has_attached, is_exiting, has_exited;
-    bool is_set_up, is_forked, is_quiet;
+    bool is_set_up, is_forked, is_quiet, takes_tensors;
     bool cuda_was_inherited; /* a forked child of a process that had initialised CUDA */
     _Atomic pid_t pid;       /* once the trace is open */
     pid_t own_pid;           /* from the start; a vfork child sees its parent's */
@@ -96,6 +97,7 @@ static void open_trace(void)
     const struct gt_settings settings = gt_settings_read(true);
     if (settings.is_left_out)
         return;
+    self.takes_tensors = settings.takes_tensors;
     const uint64_t wall_ns = gt_clock_start();
     char *const path =
         gt_path_expand(settings.output, self.first_folder, program_invocation_short_name);
@@ -107,6 +109,8 @@ static void open_trace(void)
                err == -ESPIPE ? "not a regular file" : strerror(-err));
     } else {
         put_process(wall_ns, settings.rank_plus_1);
+        if (!settings.takes_tensors)
+            gt_writer_put_record(GT_REC_NOTE, (uint64_t[]){ GT_NOTE_TENSORS_OFF }, 1, NULL, 0);
         self.is_quiet = settings.is_quiet;
         self.pid = self.own_pid = getpid();
         put_earlier_phase();
@@ -183,6 +187,7 @@ static void in_child(void)
     gt_contexts_reset();
     gt_kernel_names_reset();
     gt_sampler_reset();
+    gt_nvtx_reset();
     if (self.has_attached)
         gt_cupti_abandon();
     errno = saved_errno;
@@ -198,6 +203,7 @@ __attribute__((constructor)) static void set_up(void)
     if (!getcwd(self.first_folder, sizeof self.first_folder))
         *self.first_folder = '\0';
     gt_guest_remember_stderr();
+    gt_nvtx_claim();
     pthread_atfork(gt_loaded_before_fork, in_parent, in_child);
     /* Registered this early, it runs after every library's destructors. */
     on_exit(after_exit_handlers, NULL);
@@ -215,8 +221,10 @@ bool gt_session_start(void)
     gt_shield_raise(&shield);
     pthread_mutex_lock(&self.lock);
     const bool is_first = !self.has_started;
-    if (is_first)
+    if (is_first) {
         open_trace();
+        gt_nvtx_begin();
+    }
     self.has_started = true;
     pthread_mutex_unlock(&self.lock);
     gt_shield_lower(&shield);
@@ -256,6 +264,11 @@ bool gt_session_admit_early(bool has_returned, int result, enum gt_role role)
         gt_session_is_under_way = true;
     }
     return true;
+}
+
+bool gt_session_takes_tensors(void)
+{
+    return gt_writer_is_on() && self.takes_tensors;
 }
 
 void gt_session_add_exit_handler(enum gt_milestone milestone)

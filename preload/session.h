@@ -26,6 +26,9 @@ static inline bool gt_session_admits(bool has_returned, int result, enum gt_role
     return gt_writer_is_on();
 }
 
+/* A tensor lies in memory from an earlier CUDA call, so it never opens the trace. */
+bool gt_session_takes_tensors(void);
+
 void gt_session_add_exit_handler(enum gt_milestone milestone);
 
 /* Exit handlers run last to first, so only one registered now runs before CUDA shuts down. */

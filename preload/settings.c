@@ -25,6 +25,26 @@ static bool parse_count(const char *text, unsigned long limit, unsigned long *co
     return end != text && !end[strspn(end, " \r\n")] && *count <= limit;
 }
 
+/* With the blanks and carriage return that an environment file may leave. */
+static bool is_one_of(const char *text, const char *const *words)
+{
+    text += strspn(text, " \t");
+    const size_t length = strcspn(text, " \t\r\n");
+    while (*words && (strlen(*words) != length || strncasecmp(text, *words, length)))
+        words++;
+    return *words;
+}
+
+static bool read_switch(const char *name, bool fallback, bool may_complain)
+{
+    const char *const text = text_or(name, fallback ? "1" : "0");
+    if (is_one_of(text, (const char *[]){ "0", "off", "no", "false", NULL }))
+        return false;
+    if (may_complain && !is_one_of(text, (const char *[]){ "1", "on", "yes", "true", NULL }))
+        gt_say("%s=%s is neither 0 nor 1; using 1", name, text);
+    return true;
+}
+
 static uint64_t read_rank_plus_1(void)
 {
     static const char *const names[] = { "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
@@ -47,7 +67,9 @@ struct gt_settings gt_settings_read(bool may_complain)
         .max_bytes = DEFAULT_MAX_BYTES,
         .run_id = gt_run_name() ? gt_hash_text(gt_run_name()) : 0,
         .rank_plus_1 = read_rank_plus_1(),
-        .is_quiet = strcmp(text_or("GPUTRACE_QUIET", "0"), "0"),
+        .is_quiet = read_switch("GPUTRACE_QUIET", false, may_complain),
+        .takes_tensors = read_switch("GPUTRACE_TENSORS", true, may_complain),
+        .takes_nvtx = read_switch("GPUTRACE_NVTX", true, may_complain),
     };
     unsigned long depth, pid;
     settings.is_left_out =

@@ -10,7 +10,7 @@ struct gt_settings {
     unsigned stack_depth;
     uint64_t max_bytes, run_id;
     uint64_t rank_plus_1;
-    bool is_quiet;
+    bool is_quiet, takes_tensors, takes_nvtx;
     bool is_left_out; /* a child of `gputrace run --no-children` */
 };
 

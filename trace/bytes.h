@@ -36,6 +36,17 @@ static inline uint64_t gt_get_varint(struct gt_span *in)
     return 0;
 }
 
+/* At most four bytes. libc's conversions go by the traced program's locale. */
+static inline uint8_t *gt_put_utf8(uint8_t *out, uint32_t code)
+{
+    static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+    unsigned trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (uint8_t)(leads[trailing] | code >> 6 * trailing);
+    while (trailing--)
+        *out++ = (uint8_t)(0x80 | (code >> 6 * trailing & 0x3f));
+    return out;
+}
+
 static inline uint64_t gt_zigzag(uint64_t difference)
 {
     return (difference << 1) ^ (0 - (difference >> 63));

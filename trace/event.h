@@ -26,10 +26,14 @@
     X(12, GT_REPLAN, "replan") \
     X(13, GT_LAUNCH, "launch") \
     X(14, GT_FIND, "find") \
+    X(15, GT_CLEAR, "clear") \
     X(128, GT_TRIM, "trim") \
     X(129, GT_EXPORT, "export") \
     X(130, GT_BIND, "bind") \
-    X(131, GT_UNBIND, "unbind")
+    X(131, GT_UNBIND, "unbind") \
+    X(132, GT_RANGE_START, "range_start") \
+    X(133, GT_RANGE_END, "range_end") \
+    X(134, GT_MARK, "mark")
 
 #define GT_KINDS(X) /* id, constant, word */ \
     X(0, GT_NO_KIND, "") \
@@ -111,6 +115,8 @@ enum gt_record_type {
     GT_REC_MEMSET = 133,
     GT_REC_SAMPLE = 134,
     GT_REC_POOL_SAMPLE = 135,
+    GT_REC_PYTHON_FRAME = 136,
+
 };
 
 /* The numbered fields of each record. */
@@ -135,7 +141,7 @@ enum {
     GT_MODULE_FIELDS
 };
 enum { GT_UNLOAD_ID, GT_UNLOAD_NS, GT_UNLOAD_FIELDS };
-enum { GT_STACK_ID, GT_STACK_TRUNCATED, GT_STACK_FIELDS };
+enum { GT_STACK_ID, GT_STACK_TRUNCATED };
 enum { GT_LATE_SEQ, GT_LATE_RESULT, GT_LATE_FIELDS };
 enum { GT_PHASE_WHICH, GT_PHASE_NS, GT_PHASE_STATUS, GT_PHASE_FIELDS };
 enum { GT_BLIND_ID, GT_BLIND_RELEASES };
@@ -202,6 +208,8 @@ enum gt_note_topic {
     GT_NOTE_CUPTI_DROPPED = 3, /* value: how many activity records */
     GT_NOTE_CUPTI_BUFFERS = 4, /* value: the cap on CUPTI's GPU buffers, in bytes per context */
     GT_NOTE_SIZE_LIMIT = 5,    /* value: the limit in bytes */
+    GT_NOTE_TENSORS_OFF = 6,
+    GT_NOTE_RANGES_OFF = 7, /* text: why there are none */
 };
 
 #define GT_MAX_FIELDS 24

@@ -80,8 +80,9 @@ static void add_model(void *context, struct gt_model *model)
         const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, group->stack);
         uint64_t *const value = site_entry(comparison, stack, group->kind)->value[reading->side];
         value[GT_ALLOCATIONS] += group->total.blocks;
-        value[GT_PEAK_BYTES] +=
-            group->is_on_device ? gt_group_at(model, group, GT_AT_PEAK).bytes : 0;
+        value[GT_PEAK_BYTES] += group->is_on_device || gt_group_is_device_tensors(group)
+                                    ? gt_group_at(model, group, GT_AT_PEAK).bytes
+                                    : 0;
         GT_EACH(problem, &stack->problems)
             gt_texts_add_once(&comparison->reports[reading->side].warnings, *problem);
     }

@@ -36,7 +36,9 @@ static const struct builtin {
     { POOL("RMM"), NULL,
       PATTERNS("*rmm::*pool_memory_resource::*", "*rmm::*pool_memory_resource_impl::*",
                "*rmm::*arena_memory_resource::*", "*rmm::*global_arena::*") },
-    { WORKSPACE("cuBLAS"), PATTERNS("libcublas*"), PATTERNS("cublasCreate*", "cublasLtCreate*") },
+    { WORKSPACE("cuBLAS"), PATTERNS("libcublas*"),
+      PATTERNS("cublasCreate*", "cublasLtCreate*", "at::cuda::getCurrentCUDABlas*Handle",
+               "at::cuda::getCUDABlasLtWorkspace") },
     { WORKSPACE("cuDNN"), PATTERNS("libcudnn*"), PATTERNS("cudnnCreate") },
     { WORKSPACE("NCCL"), PATTERNS("libnccl.*", "libnccl-*"), PATTERNS("ncclCommInit*") },
     { WORKSPACE("CUPTI"), PATTERNS("libcupti*"), NULL },
@@ -71,12 +73,16 @@ static bool is_from_call(const struct gt_stack *stack, const char *pattern)
     return false;
 }
 
-static const struct builtin *owner_of(const struct gt_stack *stack)
+static const struct builtin *owner_of(const struct gt_finding *finding)
 {
+    const struct gt_stack *const stack = finding->stack;
     if (is_from_call(stack, "ncclMemAlloc")) /* it hands the memory to its caller */
         return NULL;
     for (size_t b = 0; b < GT_COUNT_OF(builtins); b++) {
         const struct builtin *const builtin = &builtins[b];
+        /* A tensor comes from a pool, but is the program's. */
+        if (builtin->rule.is_pool && finding->kind == GT_TENSOR)
+            continue;
         if (matches_any(builtin->modules, stack->library))
             return builtin;
         const size_t depth = stack->user + (builtin->rule.is_pool ? POOL_DEPTH : 0);
@@ -116,7 +122,7 @@ void gt_builtin_rules_apply(const gt_findings *findings)
     GT_EACH(each, findings) {
         struct gt_finding *const finding = *each;
         const struct builtin *const owner =
-            KEPT_TYPES >> finding->type & 1 ? owner_of(finding->stack) : NULL;
+            KEPT_TYPES >> finding->type & 1 ? owner_of(finding) : NULL;
         if (owner && !is_made_per_call(owner, finding, findings))
             finding->suppressor = &owner->rule;
     }

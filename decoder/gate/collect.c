@@ -1,5 +1,6 @@
 /* Turns one process's model into findings, merging them with those of equal sites in others. */
 #include "decoder/base/text.h"
+#include "decoder/gate/range_watch.h"
 #include "decoder/gate/report.h"
 #include "decoder/model/growth.h"
 
@@ -19,6 +20,7 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
         finding->api = gt_keep(gt_catalog_api(&model->catalog, api), SIZE_MAX);
         finding->amount = (struct gt_amount){ 0 };
         finding->per_second = 0;
+        finding->freed_later_blocks = 0;
         GT_PUSH(&report->findings, finding);
     }
     if (finding->device != part.device)
@@ -27,17 +29,16 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
     finding->was_swept |= part.was_swept;
     finding->is_repeated |= part.is_repeated;
     finding->held_by |= part.held_by;
-    finding->amount.bytes += amount.bytes;
-    finding->amount.blocks += amount.blocks;
+    finding->has_segments &= part.has_segments;
+    finding->freed_later_blocks += part.freed_later_blocks;
+    gt_amount_add(&finding->amount, amount);
     finding->per_second += part.per_second;
 
     const size_t process = report->processes.count - 1;
     if (!finding->shares.count ||
         finding->shares.items[finding->shares.count - 1].process != process)
         GT_PUSH(&finding->shares, (struct gt_share){ .process = process });
-    struct gt_amount *const share = &finding->shares.items[finding->shares.count - 1].amount;
-    share->bytes += amount.bytes;
-    share->blocks += amount.blocks;
+    gt_amount_add(&finding->shares.items[finding->shares.count - 1].amount, amount);
     return finding;
 }
 
@@ -46,6 +47,7 @@ struct holders {
     unsigned held_by;
     bool is_repeated;
     uint64_t origin;
+    uint64_t tensor_bytes; /* live inside its blocks */
 };
 
 /* The user's line and all that it called, on one device, whoever called that line. */
@@ -56,6 +58,24 @@ static uint64_t origin_of(struct gt_model *model, const struct gt_group *group)
     for (size_t i = 0; i < stack->user; i++)
         origin = gt_mix(origin, stack->frames.items[i].offset);
     return origin;
+}
+
+struct nesting {
+    struct gt_table *by_group;
+    const struct gt_block *tensor;
+};
+
+static void add_nested_bytes(void *context, const struct gt_extent *segment)
+{
+    const struct nesting *const nesting = context;
+    const struct gt_block *const tensor = nesting->tensor;
+    if (!segment->block)
+        return;
+    struct holders *const holders =
+        gt_table_ensure(nesting->by_group, (uintptr_t)segment->block->group, sizeof *holders);
+    holders->tensor_bytes +=
+        GT_MIN(segment->address + segment->bytes, tensor->address + tensor->bytes) -
+        GT_MAX(segment->address, tensor->address);
 }
 
 /* What only a group's blocks can tell. */
@@ -70,7 +90,10 @@ static struct gt_table find_holders(struct gt_model *model)
         if (block->space == GT_VMM)
             holders->held_by |=
                 (block->references ? GT_BY_HANDLE : 0) | (block->mappings ? GT_BY_MAPPING : 0);
-        if (!gt_kind_is_memory(block->group->kind))
+        if (block->space == GT_TENSOR)
+            gt_segments_visit(model, block->address, block->bytes, add_nested_bytes,
+                              &(struct nesting){ &by_group, block });
+        if (!gt_kind_is_memory(block->group->kind) || block->space == GT_TENSOR)
             continue;
         if (!holders->origin)
             holders->origin = origin_of(model, block->group);
@@ -87,46 +110,112 @@ static struct gt_table find_holders(struct gt_model *model)
 static double seconds_until_full(const struct gt_model *model, const struct gt_group *group,
                                  const struct gt_growth *growth)
 {
-    const struct gt_device *const device =
-        group->is_on_device ? model->devices[group->device] : NULL;
+    const struct gt_device *const device = group->is_on_device || gt_group_is_device_tensors(group)
+                                               ? model->devices[group->device]
+                                               : NULL;
     if (!device || !device->total_bytes || group->kind == GT_MANAGED || !growth->held.bytes)
         return -1;
     const struct gt_usage *const usage = &device->highest_usage;
-    const uint64_t used = device->peak_bytes + usage->unattributed_bytes + usage->other_bytes;
+    uint64_t used = device->peak_bytes + usage->unattributed_bytes + usage->other_bytes;
+    const struct gt_tensors *const tensors = &device->tensors;
+    if (group->kind == GT_TENSOR && tensors->peak_reserved_bytes > tensors->peak_bytes)
+        used -= GT_MIN(used, tensors->peak_reserved_bytes - tensors->peak_bytes);
     return used < device->total_bytes ? (double)(device->total_bytes - used) / growth->per_second
                                       : 0;
 }
 
-static void collect_group(struct gt_report *report, struct gt_model *model,
-                          const struct gt_group *group, struct gt_finding part, bool has_exited)
+static void collect_growth(struct gt_report *report, struct gt_model *model, bool is_certain)
 {
     struct gt_growth growth;
-    if (gt_growth_find(model, group, &growth)) {
-        struct gt_finding growing = part;
-        growing.type = GT_GROWTH;
-        growing.amount = growth.held;
-        growing.per_second = growth.per_second;
-        growing.seconds_until_full = seconds_until_full(model, group, &growth);
-        struct gt_finding *const merged = add(report, model, growing, group->stack, group->api);
-        merged->seconds_until_full = GT_MIN(merged->seconds_until_full, growing.seconds_until_full);
+    bool do_tensors_grow[GT_MAX_DEVICES] = { 0 };
+    GT_EACH(group, &model->groups) {
+        if (gt_group_is_device_tensors(*group) && gt_growth_find(model, *group, &growth))
+            do_tensors_grow[(*group)->device] = true;
     }
-    if (gt_kind_is_memory(group->kind)) {
-        report->live.bytes += group->live.bytes;
-        report->live.blocks += group->live.blocks;
+    GT_EACH(each, &model->groups) {
+        const struct gt_group *const group = *each;
+        /* Segments follow their tensors, at whichever line next finds the pool full. */
+        const bool is_explained =
+            group->has_segments && group->is_on_device && do_tensors_grow[group->device];
+        if (is_explained || !gt_growth_find(model, group, &growth))
+            continue;
+        const struct gt_finding part = { .type = GT_GROWTH,
+                                         .kind = group->kind,
+                                         .device = group->device,
+                                         .amount = growth.held,
+                                         .is_certain = is_certain,
+                                         .per_second = growth.per_second,
+                                         .seconds_until_full =
+                                             seconds_until_full(model, group, &growth) };
+        struct gt_finding *const merged = add(report, model, part, group->stack, group->api);
+        merged->seconds_until_full = GT_MIN(merged->seconds_until_full, part.seconds_until_full);
     }
-    if (!(report->policy->kinds >> group->kind & 1))
-        return;
-    if (group->live.blocks) {
-        part.type = has_exited ? GT_LEAK : GT_HELD;
-        part.amount = group->live;
-        add(report, model, part, group->stack, group->api);
+}
+
+static bool can_leak(const struct gt_policy *policy, enum gt_kind kind)
+{
+    /* A tensor alive at exit is normal. One that outlives a range is what was asked about. */
+    return policy->kinds >> kind & 1 ||
+           (kind == GT_TENSOR && policy->range && !policy->has_chosen_kinds);
+}
+
+static void collect_left_at_end(struct gt_report *report, struct gt_replay *replay, bool is_certain)
+{
+    struct gt_model *const model = replay->model;
+    struct gt_table by_group = find_holders(model);
+    GT_EACH(each, &model->groups) {
+        const struct gt_group *const group = *each;
+        if (!can_leak(report->policy, group->kind))
+            continue;
+        const struct holders *const holders =
+            gt_table_ensure(&by_group, (uintptr_t)group, sizeof *holders);
+        struct gt_finding part = { .type =
+                                       gt_replay_ending(replay) == GT_END_EXIT ? GT_LEAK : GT_HELD,
+                                   .kind = group->kind,
+                                   .device = group->device,
+                                   .amount = group->live,
+                                   .is_certain = is_certain,
+                                   .address = holders->address,
+                                   .is_repeated = holders->is_repeated,
+                                   .held_by = holders->held_by,
+                                   .has_segments = group->has_segments };
+        if (can_leak(report->policy, GT_TENSOR))
+            part.amount.bytes -= GT_MIN(part.amount.bytes, holders->tensor_bytes);
+        if (group->live.blocks)
+            add(report, model, part, group->stack, group->api);
+        if (group->swept.blocks) {
+            part.type = GT_LEAK;
+            part.amount = group->swept;
+            part.was_swept = true;
+            part.is_repeated |= group->swept.blocks > 1;
+            add(report, model, part, group->stack, group->api);
+        }
     }
-    if (group->swept.blocks) {
-        part.type = GT_LEAK;
-        part.amount = group->swept;
-        part.was_swept = true;
-        part.is_repeated |= group->swept.blocks > 1;
-        add(report, model, part, group->stack, group->api);
+    gt_table_clear(&by_group, free);
+}
+
+static void collect_left_by_ranges(struct gt_report *report, struct gt_replay *replay,
+                                   const struct gt_range_watch *watch, bool is_certain)
+{
+    struct gt_model *const model = replay->model;
+    report->ranges_started += watch->started;
+    report->ranges_ended += watch->ended;
+    if (gt_model_why_ranges_lack(model))
+        gt_texts_add_once(&report->doubts, gt_keep(gt_model_why_ranges_lack(model), SIZE_MAX));
+    GT_EACH(each, &model->groups) {
+        const struct gt_group *const group = *each;
+        const struct gt_left_over *const left = gt_table_get(&watch->left_over, (uintptr_t)group);
+        if (left && can_leak(report->policy, group->kind))
+            add(report, model,
+                (struct gt_finding){ .type = GT_LEAK,
+                                     .kind = group->kind,
+                                     .device = group->device,
+                                     .amount = left->amount,
+                                     .is_certain = is_certain,
+                                     .address = left->address,
+                                     .is_repeated = left->endings > 1,
+                                     .freed_later_blocks = left->freed_later_blocks },
+                group->stack, group->api);
     }
 }
 
@@ -179,6 +268,8 @@ static void collect_remarks(struct gt_report *report, const struct gt_replay *re
                     report->trace_count > 1 ? gt_keepf("%s: %s", label, *remark) : *remark);
     }
     gt_replay_gpu_caveats(replay, &asides);
+    if (gt_model_why_tensors_lack(replay->model))
+        GT_PUSH(&asides, gt_model_why_tensors_lack(replay->model));
     GT_EACH(aside, &asides)
         gt_texts_add_once(&report->notes, *aside);
     free(remarks.items);
@@ -202,7 +293,8 @@ static void note_exhaustion(struct gt_report *report, const struct gt_model *mod
     report->notes.items[0] = note;
 }
 
-void gt_report_collect(struct gt_report *report, struct gt_replay *replay)
+void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
+                       const struct gt_range_watch *watch)
 {
     struct gt_model *const model = replay->model;
     const struct gt_reader_status *const status = gt_reader_status(replay->reader);
@@ -230,18 +322,14 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay)
     const bool is_certain =
         !*status->damage && !process->unknown_items && !process->may_miss_releases;
     report->may_miss_releases |= !is_certain;
-    struct gt_table held_by = find_holders(model);
-    GT_EACH(each, &model->groups) {
-        const struct gt_group *const group = *each;
-        const struct holders *const holders = gt_table_get(&held_by, (uintptr_t)group);
-        const struct gt_finding part = { .kind = group->kind,
-                                         .device = group->device,
-                                         .is_certain = is_certain,
-                                         .address = holders ? holders->address : 0,
-                                         .is_repeated = holders && holders->is_repeated,
-                                         .held_by = holders ? holders->held_by : 0 };
-        collect_group(report, model, group, part, gt_replay_ending(replay) == GT_END_EXIT);
+    GT_EACH(group, &model->groups) {
+        if (gt_kind_is_memory((*group)->kind) && (*group)->kind != GT_TENSOR)
+            gt_amount_add(&report->live, (*group)->live);
     }
-    gt_table_clear(&held_by, free);
+    collect_growth(report, model, is_certain);
+    if (watch)
+        collect_left_by_ranges(report, replay, watch, is_certain);
+    else
+        collect_left_at_end(report, replay, is_certain);
     collect_bad_frees(report, model);
 }

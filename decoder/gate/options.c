@@ -45,6 +45,12 @@ bool gt_policy_take_option(int option, const char *value)
     switch (option) {
     case GT_OPT_KINDS:
         policy->kinds = parse_kinds(value);
+        policy->has_chosen_kinds = true;
+        break;
+    case GT_OPT_RANGE:
+        if (policy->range)
+            gt_usage_error("--range may be given once");
+        policy->range = value;
         break;
     case GT_OPT_FAIL_ON:
         policy->fails_on = parse_list("--fail-on", value, "none, leak, bad_free, growth") >> 1;

@@ -17,11 +17,13 @@ enum {
     GT_OPT_SHOW_SUPPRESSED,
     GT_OPT_NO_DEFAULT_SUPPRESSIONS,
     GT_OPT_JUNIT_SKIP,
+    GT_OPT_RANGE,
     GT_FIRST_VERB_OPTION
 };
 
 #define GT_GATE_OPTIONS \
     { "kinds", required_argument, NULL, GT_OPT_KINDS }, \
+        { "range", required_argument, NULL, GT_OPT_RANGE }, \
         { "fail-on", required_argument, NULL, GT_OPT_FAIL_ON }, \
         { "leak-check", required_argument, NULL, GT_OPT_LEAK_CHECK }, \
         { "max-leak", required_argument, NULL, GT_OPT_MAX_LEAK }, \
@@ -40,9 +42,11 @@ enum {
     "\nWhat fails:\n" \
     "      --fail-on LIST        of leak, bad_free, growth; or none (default leak,bad_free)\n" \
     "      --kinds LIST          what can leak: device, managed, pinned, registered, pool, vmm,\n" \
-    "                            array, imported (the default is these); context, stream, " \
-    "event,\n" \
-    "                            module, graph, mempool, reservation, external; or all\n" \
+    "                            array, imported (the default is these); tensor, context,\n" \
+    "                            stream, event, module, graph, mempool, reservation,\n" \
+    "                            external; or all\n" \
+    "      --range NAME          a leak is what such an NVTX range had not freed when it ended,\n" \
+    "                            tensors included; NAME may have * and ?\n" \
     "      --leak-check LEVEL    no, summary (totals only) or full (default)\n" \
     "      --max-leak SIZE       leaks fail only above this total, such as 512MiB\n" \
     "      --max-peak SIZE       fail if a process held more device memory at once\n" \

@@ -2,7 +2,10 @@
 
 #include "decoder/base/text.h"
 #include "decoder/gate/baseline.h"
+#include "decoder/gate/range_watch.h"
 #include "decoder/gate/rules.h"
+
+#define UNCERTAIN "missing events could explain it"
 
 const char *gt_verdict_word(enum gt_verdict verdict)
 {
@@ -45,9 +48,8 @@ static void total_by_library(struct gt_report *report, const struct gt_finding *
                 (struct gt_library_total){ .library = rule->name, .is_pool = rule->is_pool });
         total = &report->libraries.items[report->libraries.count - 1];
     }
-    total->amount.bytes += finding->amount.bytes;
-    total->amount.blocks += finding->amount.blocks;
-    report->unchecked_bytes += rule->is_pool ? finding->amount.bytes : 0;
+    gt_amount_add(&total->amount, finding->amount);
+    report->unchecked_bytes += rule->is_pool && !finding->has_segments ? finding->amount.bytes : 0;
 }
 
 static void sort_out(struct gt_report *report)
@@ -70,7 +72,7 @@ static void sort_out(struct gt_report *report)
 }
 
 static void add_budget(struct gt_report *report, const char *option, uint64_t bytes,
-                       uint64_t limit_bytes)
+                       uint64_t limit_bytes, bool is_certain)
 {
     struct gt_finding *const finding =
         gt_table_ensure(&report->index, gt_hash_text(option), sizeof *finding);
@@ -81,7 +83,8 @@ static void add_budget(struct gt_report *report, const char *option, uint64_t by
         .amount.bytes = bytes,
         .stack = gt_stack_resolve(&(struct gt_catalog){ .stacks.used = 0 }, 0),
         .api = "",
-        .fails = true,
+        .fails = is_certain,
+        .excuse = is_certain ? NULL : UNCERTAIN,
         .budget = option,
         .limit_bytes = limit_bytes,
     };
@@ -96,12 +99,11 @@ static void decide_failures(struct gt_report *report)
     GT_EACH(each, &report->findings) {
         struct gt_finding *const finding = *each;
         if (!finding->is_certain)
-            finding->excuse = "missing events could explain it";
+            finding->excuse = UNCERTAIN;
         finding->fails = !finding->excuse && policy->fails_on >> finding->type & 1;
         if (finding->type != GT_LEAK)
             continue;
-        report->leaked.bytes += finding->amount.bytes;
-        report->leaked.blocks += finding->amount.blocks;
+        gt_amount_add(&report->leaked, finding->amount);
         chargeable_bytes += finding->excuse ? 0 : finding->amount.bytes;
         GT_EACH(share, &finding->shares)
             report->processes.items[share->process].leaked_bytes += share->amount.bytes;
@@ -116,14 +118,26 @@ static void decide_failures(struct gt_report *report)
         }
     }
     if (chargeable_bytes > policy->max_leak_bytes)
-        add_budget(report, "--max-leak", chargeable_bytes, policy->max_leak_bytes);
-    if (report->peak_bytes > policy->max_peak_bytes) {
-        add_budget(report, "--max-peak", report->peak_bytes, policy->max_peak_bytes);
-        /* A lost free would raise the peak. */
-        struct gt_finding *const budget = report->findings.items[report->findings.count - 1];
-        if (!(budget->fails = !report->may_miss_releases))
-            budget->excuse = "missing events could explain it";
-    }
+        add_budget(report, "--max-leak", chargeable_bytes, policy->max_leak_bytes, true);
+    /* A lost free would raise the peak. */
+    if (report->peak_bytes > policy->max_peak_bytes)
+        add_budget(report, "--max-peak", report->peak_bytes, policy->max_peak_bytes,
+                   !report->may_miss_releases);
+}
+
+static void note_ranges(struct gt_report *report)
+{
+    const char *const name = report->policy->range;
+    const uint64_t open = report->ranges_started - report->ranges_ended;
+    if (!report->ranges_ended)
+        GT_PUSH(&report->doubts,
+                gt_keepf(open ? "no range named '%s' has ended, so nothing was checked"
+                              : "no range is named '%s', so nothing was checked; 'gputrace "
+                                "summary --by range' lists those that allocated",
+                         name));
+    else if (open)
+        GT_PUSH(&report->notes, gt_keepf("not checked, for not having ended: %s named '%s'",
+                                         gt_count_text(open, "range"), name));
 }
 
 static void decide_verdict(struct gt_report *report)
@@ -168,8 +182,12 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
             is_all_read = false;
             continue;
         }
+        struct gt_range_watch watch = { 0 };
+        if (policy->range)
+            gt_range_watch_begin(&watch, &replay, policy->range);
         gt_replay_run(&replay, GT_READ_ALL);
-        gt_report_collect(report, &replay);
+        gt_report_collect(report, &replay, policy->range ? &watch : NULL);
+        gt_range_watch_release(&watch);
         if (visit)
             visit(context, replay.model);
         gt_replay_close(&replay);
@@ -179,6 +197,8 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
         GT_PUSH(&report->doubts,
                 traces->count ? "no CUDA allocation or launch succeeded, so nothing was checked"
                               : "no process used CUDA, so nothing was checked");
+    if (policy->range && report->used_cuda)
+        note_ranges(report);
     const char *const mixture = gt_runs_mixture(&report->runs);
     if (mixture)
         GT_PUSH(&report->warnings, mixture);

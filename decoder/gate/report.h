@@ -13,16 +13,19 @@ enum { GT_BY_HANDLE = 1, GT_BY_MAPPING = 2 };
 
 struct gt_rule;
 struct gt_baseline;
+struct gt_range_watch;
 typedef GT_LIST(struct gt_rule *) gt_rules;
 
 /* What counts as a failure. */
 struct gt_policy {
     uint32_t kinds, fails_on; /* bits by enum gt_kind and enum gt_finding_type */
+    bool has_chosen_kinds;
     enum gt_level level;
     uint64_t max_leak_bytes, max_peak_bytes;
     bool allows_no_cuda, omits_default_rules, shows_suppressed, generates_rules, junit_skips;
     gt_rules rules;
     struct gt_baseline *baseline;
+    const char *range; /* a pattern: judge what such ranges leave, not what the process does */
 };
 
 /* One process's part in a finding. */
@@ -49,6 +52,8 @@ struct gt_finding {
     bool was_swept;
     bool is_repeated; /* one thread left equal blocks from its line on one device */
     unsigned held_by;
+    bool has_segments;           /* what lies inside it is seen, as tensors */
+    uint64_t freed_later_blocks; /* of those that a range left */
 
     /* A bad free. */
     uint32_t result;
@@ -82,6 +87,7 @@ struct gt_report {
     enum gt_verdict verdict;
     bool is_complete, used_cuda;
     uint64_t lost_events, peak_bytes, unchecked_bytes;
+    uint64_t ranges_started, ranges_ended; /* of those that the policy names */
     struct gt_amount leaked, live;
     gt_findings findings; /* failing ones first, then the largest */
     gt_findings held;     /* memory of processes that did not run to their end */
@@ -118,5 +124,7 @@ const char *gt_verdict_word(enum gt_verdict verdict);
 const char *gt_finding_type_word(enum gt_finding_type type);
 enum gt_exit gt_verdict_exit(enum gt_verdict verdict);
 
-/* collect.c: adds one replayed trace's findings. */
-void gt_report_collect(struct gt_report *report, struct gt_replay *replay);
+/* collect.c: adds one replayed trace's findings. The watch is NULL unless the policy has a range.
+ */
+void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
+                       const struct gt_range_watch *watch);

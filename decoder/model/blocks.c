@@ -77,8 +77,11 @@ static inline uint64_t stamp_of(const struct gt_model *model, const struct gt_gr
                                 enum gt_moment moment)
 {
     if (moment == GT_AT_FAILURE)
-        return model->failure.count;
-    return group->device < 0 ? 0 : model->devices[group->device]->peak_count;
+        return model->failure.stamp;
+    if (group->device < 0)
+        return 0;
+    const struct gt_device *const device = model->devices[group->device];
+    return group->kind == GT_TENSOR ? device->tensors.peak_count : device->peak_count;
 }
 
 /* A moment only raises a stamp. A group that has not changed since still holds what it held. */
@@ -89,18 +92,14 @@ struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group
                                                                      : group->live;
 }
 
-void gt_curve_extend(struct gt_device *device, uint64_t time_ns)
+static void account_tensors(struct gt_tensors *tensors, uint64_t time_ns, uint64_t bytes)
 {
-    while (time_ns >> device->curve_shift >= GT_CURVE_POINTS) {
-        for (size_t i = 0; i < GT_CURVE_POINTS; i++)
-            device->curve[i] = i < GT_CURVE_POINTS / 2
-                                   ? GT_MAX(device->curve[2 * i], device->curve[2 * i + 1])
-                                   : 0;
-        device->curve_shift++;
-        device->curve_last /= 2;
+    gt_curve_change(&tensors->allocated_curve, time_ns, &tensors->allocated_bytes, bytes);
+    if (tensors->allocated_bytes > tensors->peak_bytes) {
+        tensors->peak_bytes = tensors->allocated_bytes;
+        tensors->peak_time_ns = time_ns;
+        tensors->peak_count++;
     }
-    while (device->curve_last < time_ns >> device->curve_shift)
-        device->curve[++device->curve_last] = device->live_bytes;
 }
 
 /* The changes are signed, in two's complement. */
@@ -116,26 +115,33 @@ static inline void account(struct gt_model *model, struct gt_group *group, uint6
     }
     group->live.bytes += bytes;
     group->live.blocks += blocks;
-    if (!group->is_on_device)
+    if (!group->is_on_device) {
+        if (gt_group_is_device_tensors(group))
+            account_tensors(&model->devices[group->device]->tensors, model->time_ns, bytes);
         return;
+    }
 
     struct gt_device *const device = model->devices[group->device];
-    if (GT_UNLIKELY(model->time_ns >> device->curve_shift > device->curve_last))
-        gt_curve_extend(device, model->time_ns);
-    device->live_bytes += bytes;
+    gt_curve_change(&device->curve, model->time_ns, &device->live_bytes, bytes);
     model->device_bytes += bytes;
     if (group->kind == GT_MANAGED || group->flags & GT_UNIFIED)
         device->managed_bytes += bytes;
     if (bytes + LARGE_CHANGE_BYTES > 2ULL * LARGE_CHANGE_BYTES)
         device->last_large_change_seq = model->seq;
-    device->curve[device->curve_last] =
-        GT_MAX(device->curve[device->curve_last], device->live_bytes);
     model->peak_bytes = GT_MAX(model->peak_bytes, model->device_bytes);
     if (GT_UNLIKELY(device->live_bytes > device->peak_bytes)) {
         device->peak_bytes = device->live_bytes;
         device->peak_time_ns = model->time_ns;
         device->peak_count++;
     }
+}
+
+static inline void change(struct gt_model *model, struct gt_block *block, uint64_t bytes,
+                          int blocks)
+{
+    account(model, block->group, bytes, (uint64_t)(int64_t)blocks);
+    if (GT_UNLIKELY(model->on_change))
+        model->on_change(model->change_context, block, (int64_t)bytes, blocks);
 }
 
 static struct gt_block *next_block(const struct gt_model *model, size_t *cursor)
@@ -215,7 +221,9 @@ struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *e
     };
     group->total.bytes += block->bytes;
     group->total.blocks++;
-    account(model, group, block->bytes, 1);
+    if (GT_UNLIKELY(model->has_tensors))
+        gt_tensors_block_begun(model, block);
+    change(model, block, block->bytes, 1);
     model->beats++;
     gt_growth_observe(model, group);
     return block;
@@ -224,13 +232,15 @@ struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *e
 void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_state state,
                   uint32_t stack)
 {
-    account(model, block->group, 0 - block->bytes, UINT64_MAX);
+    if (GT_UNLIKELY(model->has_tensors))
+        gt_tensors_block_ending(model, block);
+    block->state = (uint8_t)state;
+    change(model, block, 0 - block->bytes, -1);
     if (state == GT_SWEPT) {
         block->group->swept.bytes += block->bytes;
         block->group->swept.blocks++;
         model->has_swept = true;
     }
-    block->state = (uint8_t)state;
     if (GT_UNLIKELY(block->detail)) {
         if (block->space == GT_ARRAY)
             gt_unmap_array(model, block, stack);
@@ -261,7 +271,7 @@ void gt_block_release(struct gt_model *model, struct gt_block *block, uint32_t s
 
 void gt_block_resize(struct gt_model *model, struct gt_block *block, uint64_t bytes)
 {
-    account(model, block->group, bytes - block->bytes, 0);
+    change(model, block, bytes - block->bytes, 0);
     block->group->total.bytes += bytes - block->bytes;
     block->bytes = bytes;
 }

@@ -40,7 +40,8 @@ void gt_blocks_release_all(struct gt_model *model);
 
 static inline void gt_set_effect(struct gt_model *model, const struct gt_block *block)
 {
-    model->effect = (struct gt_effect){ block->bytes, block->group->device, block->group->kind };
+    model->effect =
+        (struct gt_effect){ block->bytes, block->group->device, block->group->kind, NULL };
 }
 
 /* memory.c */
@@ -59,6 +60,18 @@ void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event);
 void gt_on_map(struct gt_model *model, const struct gt_event *event);
 void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t result);
 void gt_unmap_array(struct gt_model *model, struct gt_block *array, uint32_t stack);
+
+/* tensors.c */
+struct gt_block *gt_tensor_begin(struct gt_model *model,
+                                 const struct gt_event *event); /* or NULL */
+void gt_tensors_clear(struct gt_model *model, uint64_t address, uint64_t bytes);
+void gt_tensors_block_begun(struct gt_model *model, struct gt_block *block);
+void gt_tensors_block_ending(struct gt_model *model, const struct gt_block *block);
+struct gt_shortage gt_tensors_shortage(const struct gt_model *model, const struct gt_event *failed);
+
+/* ranges.c */
+void gt_on_range(struct gt_model *model, const struct gt_event *event);
+void gt_ranges_release(struct gt_model *model);
 
 /* graphs.c */
 void gt_on_plan(struct gt_model *model, const struct gt_event *event);

@@ -42,8 +42,16 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
 {
     const struct gt_device *const device = gt_model_device(model, event->device);
     struct gt_failure *const failure = &model->failure;
-    failure->count++;
-    failure->outstanding_count++;
+    if (event->tid != failure->event.tid)
+        failure->attempts = 0;
+    /* The allocator's own tries at a new segment were part of this failure. */
+    const uint64_t absorbed = event->kind == GT_TENSOR ? failure->attempts : 0;
+    failure->attempts = event->kind == GT_TENSOR ? 0 : failure->attempts + 1;
+    failure->stamp++;
+    failure->count += 1 - absorbed;
+    failure->outstanding_count += 1 - absorbed;
+    const bool has_tensors = device && (device->tensors.peak_bytes || event->kind == GT_TENSOR);
+    failure->shortage = has_tensors ? gt_tensors_shortage(model, event) : (struct gt_shortage){ 0 };
     failure->bytes_since = 0;
     failure->event = *event;
     failure->held_bytes = device ? device->live_bytes : 0;
@@ -62,9 +70,12 @@ static void check_recovery(struct gt_failure *failure, const struct gt_event *ev
     failure->awaits_usage = false;
     if (event->device != failure->event.device)
         return;
+    /* With expandable segments, a tensor gets some of its pages and gives them back again. */
+    if (event->kind == GT_VMM && failure->event.kind == GT_VMM && failure->shortage.cause)
+        return;
     failure->bytes_since += event->bytes;
     if (failure->bytes_since >= failure->event.bytes / 4)
-        failure->outstanding_count = 0;
+        failure->outstanding_count = failure->attempts = 0;
 }
 
 void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t result)
@@ -88,9 +99,12 @@ void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t 
                                  : NULL;
     if (block)
         block->references++;
-    else
+    else if (event->kind != GT_TENSOR)
         block = gt_block_begin(model, event);
-    model->effect.kind = block->group->kind;
+    else if ((block = gt_tensor_begin(model, event)))
+        model->effect.device = block->group->device;
+    if (block)
+        model->effect.kind = block->group->kind;
 }
 
 static void note_bad_free(struct gt_model *model, const struct gt_event *event, uint32_t result,
@@ -140,7 +154,7 @@ static void free_what_is_gone(struct gt_model *model, const struct gt_event *eve
     if (!remains)
         return;
     model->effect =
-        (struct gt_effect){ remains->bytes, remains->group->device, remains->group->kind };
+        (struct gt_effect){ remains->bytes, remains->group->device, remains->group->kind, NULL };
     if (stands && remains->state == GT_SWEPT) {
         /* The program did release it: too late, or else its context had not ended after all. */
         remains->group->swept.bytes -= remains->bytes;
@@ -153,7 +167,8 @@ void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t r
 {
     struct gt_block *const block = gt_block_live(model, event->kind, event->address);
     if (GT_UNLIKELY(!block)) {
-        free_what_is_gone(model, event, result);
+        if (event->kind != GT_TENSOR)
+            free_what_is_gone(model, event, result);
         return;
     }
     gt_set_effect(model, block);

@@ -1,5 +1,3 @@
-#include <search.h>
-
 #include "decoder/model/internal.h"
 
 struct gt_model *gt_model_create(void)
@@ -15,7 +13,10 @@ void gt_model_destroy(struct gt_model *model)
     gt_catalog_release(&model->catalog);
     gt_process_release(&model->process);
     gt_table_clear(&model->bad_frees, free);
-    tdestroy(model->mappings, free);
+    gt_extents_clear(&model->mappings);
+    gt_extents_clear(&model->pointers);
+    gt_extents_clear(&model->tensors);
+    gt_ranges_release(model);
     gt_table_clear(&model->pools, free);
     gt_table_clear(&model->nodes, free);
     for (size_t i = 0; i < GT_MAX_DEVICES; i++) {
@@ -74,6 +75,13 @@ static void on_success(struct gt_model *model, const struct gt_event *event)
     case GT_REPLAN:
         gt_on_plan(model, event);
         break;
+    case GT_CLEAR:
+        gt_tensors_clear(model, event->address, event->bytes);
+        break;
+    case GT_RANGE_START:
+    case GT_RANGE_END:
+        gt_on_range(model, event);
+        break;
     case GT_FIND:
         gt_on_pool(model, event);
         break;
@@ -102,7 +110,7 @@ void gt_model_apply(struct gt_model *model, const struct gt_item *item)
         return;
     }
     model->time_ns = GT_MAX(model->time_ns, event->time);
-    model->effect = (struct gt_effect){ event->bytes, event->device, event->kind };
+    model->effect = (struct gt_effect){ event->bytes, event->device, event->kind, NULL };
     if (GT_UNLIKELY(!is_understood(event))) {
         model->process.unknown_items += event->type < GT_FIRST_OPTIONAL_TYPE;
         return;
@@ -110,7 +118,7 @@ void gt_model_apply(struct gt_model *model, const struct gt_item *item)
     if (GT_UNLIKELY(event->flags & GT_WITNESSED))
         model->witnessed_calls++;
     else
-        model->hooked_calls++;
+        model->hooked_calls += event->kind != GT_TENSOR && event->type < GT_RANGE_START;
 
     const bool came_too_late = item->result == GT_CUDA_DEINITIALIZED && event->type == GT_DESTROY;
     if (event->type == GT_ALLOC)

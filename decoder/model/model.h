@@ -7,6 +7,8 @@
 #pragma once
 
 #include "decoder/model/catalog.h"
+#include "decoder/model/curve.h"
+#include "decoder/model/extents.h"
 
 /* The driver and the runtime use the same numbers. */
 #define GT_CUDA_OUT_OF_MEMORY 2
@@ -15,6 +17,12 @@
 struct gt_amount {
     uint64_t bytes, blocks;
 };
+
+static inline void gt_amount_add(struct gt_amount *sum, struct gt_amount more)
+{
+    sum->bytes += more.bytes;
+    sum->blocks += more.blocks;
+}
 
 /* Moments whose holders are remembered. */
 enum gt_moment { GT_AT_PEAK, GT_AT_FAILURE, GT_MOMENT_COUNT };
@@ -35,7 +43,13 @@ struct gt_group {
     struct gt_amount at[GT_MOMENT_COUNT];
     struct gt_amount swept; /* never released, but gone with their context */
     uint32_t stack, first_tid;
+    bool has_segments; /* tensors have been seen in its blocks */
 };
+
+static inline bool gt_group_is_device_tensors(const struct gt_group *group)
+{
+    return group->kind == GT_TENSOR && group->device >= 0 && !(group->flags & GT_ON_HOST);
+}
 
 enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };
 
@@ -47,7 +61,7 @@ struct gt_block {
     uint32_t context, tid;
     uint32_t references, mappings;
     uint8_t state, space;
-    bool dies_with_context, was_swept_at_exit;
+    bool dies_with_context, was_swept_at_exit, is_segment;
     void *detail; /* an executable graph's plan, or an array's mappings */
 };
 
@@ -87,7 +101,29 @@ struct gt_jump {
     struct gt_suspects suspects;
 };
 
-#define GT_CURVE_POINTS 128
+/* Blocks that an allocator handed out of its own segments, which the device's bytes already count.
+ */
+struct gt_tensors {
+    uint64_t allocated_bytes, reserved_bytes;
+    uint64_t peak_bytes, peak_time_ns; /* of those allocated; 0 if there never was one */
+    uint64_t peak_count, peak_reserved_bytes;
+    struct gt_curve allocated_curve, reserved_curve;
+};
+
+/* Why a request failed, as far as the device's segments tell. */
+struct gt_shortage {
+    enum { GT_NO_CAUSE, GT_IN_USE, GT_CACHED, GT_FRAGMENTED } cause;
+    uint64_t allocated_bytes, reserved_bytes;
+    uint64_t largest_free_bytes; /* only where the request was for a tensor */
+};
+
+/* An NVTX range. Its name and domain are strings' ids, and the default domain is 0. */
+struct gt_range {
+    uint64_t start_ns;
+    uint64_t id; /* 0 for one that was pushed, and so nests within its thread and domain */
+    uint32_t name, domain, tid;
+};
+
 #define GT_MAX_JUMPS 8
 
 struct gt_device {
@@ -97,10 +133,8 @@ struct gt_device {
     uint64_t primary_references;
     uint64_t live_bytes, managed_bytes, peak_bytes, peak_time_ns;
     uint64_t peak_count; /* how often the peak has risen */
-
-    /* The most held in each stretch of 1 << curve_shift nanoseconds. */
-    uint64_t curve[GT_CURVE_POINTS];
-    unsigned curve_shift, curve_last;
+    struct gt_curve curve;
+    struct gt_tensors tensors;
 
     bool has_usage;
     struct gt_usage last_usage, highest_usage;
@@ -111,13 +145,15 @@ struct gt_device {
 
 /* The last call that failed for lack of memory. */
 struct gt_failure {
-    uint64_t count;
+    uint64_t count, stamp;
+    uint64_t attempts; /* failed CUDA calls in a row, which may all have been for one tensor */
     uint64_t outstanding_count; /* those that the program has not recovered from */
     uint64_t bytes_since;       /* allocated on that device after it */
     struct gt_event event;
     uint64_t held_bytes;
     bool has_usage, awaits_usage;
     struct gt_usage usage;
+    struct gt_shortage shortage;
 };
 
 struct gt_process {
@@ -135,6 +171,8 @@ struct gt_process {
     bool had_cupti;
     char *cupti_absence;
     uint64_t cupti_dropped, cupti_cap_bytes;
+    bool has_passed_size_limit, omits_tensors;
+    char *ranges_absence;
 };
 
 /* What the last event acted on, where the model knows more than the event says. */
@@ -142,6 +180,8 @@ struct gt_effect {
     uint64_t bytes;
     int16_t device;
     uint8_t kind;
+    const struct gt_range
+        *range; /* that it started or ended, else NULL; valid until the next item */
 };
 
 struct gt_model {
@@ -155,13 +195,20 @@ struct gt_model {
     uint64_t device_bytes, peak_bytes;
     struct gt_device *devices[GT_MAX_DEVICES];
     struct gt_failure failure;
+    bool has_tensors;
+    struct gt_ranges *ranges; /* NULL until there is one */
 
     GT_LIST(struct gt_group *) groups;
     struct gt_table bad_frees;
 
+    /* Optional. Told after each change in what a group holds; one event can make many. */
+    void (*on_change)(void *context, const struct gt_block *block, int64_t bytes, int blocks);
+    void *change_context;
+
     /* Private to the model. */
     struct gt_table group_index, spaces[GT_KIND_COUNT], pools, nodes;
-    void *mappings; /* a tree, by address */
+    struct gt_extents mappings, pointers, tensors; /* the last two only once there are tensors */
+
     GT_LIST(struct gt_block *) slabs, spare_blocks;
     GT_LIST(struct gt_remains) ended; /* a ring */
     uint64_t ended_count;
@@ -180,9 +227,32 @@ void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
 /* Steps through the live blocks and objects; start with *cursor at 0. */
 struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor);
 
-/* What the group held at its device's peak, or at the last failure for lack of memory. */
+/* Steps through the ranges that have not ended; start with *cursor at 0. */
+const struct gt_range *gt_model_next_range(const struct gt_model *model, size_t *cursor);
+
+/*
+ * The range that a thread is in, among those accepted (all, for NULL): the newest that it began,
+ * else the newest with an id, since those belong to the whole process.
+ */
+typedef bool gt_range_filter(void *context, const struct gt_range *range);
+const struct gt_range *gt_model_range_of(const struct gt_model *model, uint32_t tid,
+                                         gt_range_filter *accepts, void *context);
+
+/* Kept texts: "NCCL:ncclAllReduce", and with those around it "step / backward". */
+const char *gt_range_name(const struct gt_model *model, const struct gt_range *range);
+const char *gt_range_path(const struct gt_model *model, const struct gt_range *range);
+
+/* Sentences, or NULL where nothing is missing. */
+const char *gt_model_why_tensors_lack(const struct gt_model *model);
+const char *gt_model_why_ranges_lack(const struct gt_model *model);
+
+/*
+ * What the group held at its device's peak, or at the last failure for lack of memory. For tensors
+ * the peak is that of the device's tensors.
+ */
 struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group *group,
                              enum gt_moment moment);
 
-/* Brings a device's curve up to a time. */
-void gt_curve_extend(struct gt_device *device, uint64_t time_ns);
+/* The allocations and mappings under a stretch of addresses, in a model that has tensors. */
+void gt_segments_visit(const struct gt_model *model, uint64_t address, uint64_t bytes,
+                       void (*visit)(void *context, const struct gt_extent *extent), void *context);

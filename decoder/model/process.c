@@ -57,7 +57,15 @@ static void on_note(struct gt_process *process, const struct gt_record *record)
     case GT_NOTE_CUPTI_BUFFERS:
         process->cupti_cap_bytes = value;
         break;
+    case GT_NOTE_TENSORS_OFF:
+        process->omits_tensors = true;
+        break;
+    case GT_NOTE_RANGES_OFF:
+        if (!process->ranges_absence)
+            process->ranges_absence = gt_record_text(record);
+        break;
     default:
+        process->has_passed_size_limit |= record->field[GT_NOTE_TOPIC] == GT_NOTE_SIZE_LIMIT;
         if (process->notes.count < MAX_NOTES)
             GT_PUSH(&process->notes, gt_record_text(record));
     }
@@ -93,6 +101,7 @@ void gt_on_record(struct gt_model *model, const struct gt_record *record)
     case GT_REC_API:
     case GT_REC_MODULE:
     case GT_REC_STACK:
+    case GT_REC_PYTHON_FRAME:
         gt_catalog_define(&model->catalog, record);
         break;
     case GT_REC_PROCESS:
@@ -144,4 +153,5 @@ void gt_process_release(struct gt_process *process)
     free(process->host);
     free(process->program);
     free(process->cupti_absence);
+    free(process->ranges_absence);
 }

@@ -1,12 +1,5 @@
 /* Virtual memory: a block lives until its handle's references and all its mappings are gone. */
-#include <search.h>
-
 #include "decoder/model/internal.h"
-
-struct mapping {
-    uint64_t address, bytes;
-    struct gt_block *block; /* NULL if we never saw its handle */
-};
 
 struct array_mappings {
     size_t count;
@@ -22,35 +15,19 @@ static void let_go(struct gt_model *model, struct gt_block *block, uint32_t stac
         gt_block_end(model, block, GT_FREED, stack);
 }
 
-/* Mappings never overlap each other, so to the tree a range equals any mapping that it touches. */
-static int by_range(const void *left, const void *right)
-{
-    const struct mapping *const a = left, *const b = right;
-    if (a->address < b->address)
-        return b->address - a->address < a->bytes ? 0 : -1;
-    return a->address == b->address || a->address - b->address < b->bytes ? 0 : 1;
-}
-
-static struct mapping *any_in(const struct gt_model *model, uint64_t address, uint64_t bytes)
-{
-    struct mapping *const *const node =
-        tfind(&(struct mapping){ address, bytes, NULL }, &model->mappings, by_range);
-    return node ? *node : NULL;
-}
-
-/* One call can cover several mappings. */
+/* One call can cover several mappings. A mapping's block is NULL if we never saw its handle. */
 static void unmap_range(struct gt_model *model, uint64_t address, uint64_t bytes, uint32_t stack)
 {
-    for (struct mapping *mapping; (mapping = any_in(model, address, bytes)); free(mapping)) {
-        tdelete(mapping, &model->mappings, by_range);
-        let_go(model, mapping->block, stack);
+    for (struct gt_extent *mapping; (mapping = gt_extents_any(&model->mappings, address, bytes));) {
+        gt_tensors_clear(model, mapping->address, mapping->bytes);
+        let_go(model, gt_extents_remove(&model->mappings, mapping), stack);
     }
 }
 
 void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event)
 {
     struct gt_block *block = gt_block_live(model, GT_VMM, event->address);
-    const struct mapping *const mapping = any_in(model, event->parent, 1);
+    const struct gt_extent *const mapping = gt_extents_any(&model->mappings, event->parent, 1);
     if (mapping && mapping->block && mapping->block != block) {
         /* The handle's value had been let go, and is now given out for this memory again. */
         block = mapping->block;
@@ -117,9 +94,7 @@ void gt_on_map(struct gt_model *model, const struct gt_event *event)
             gt_block_resize(model, block, event->bytes);
     }
     unmap_range(model, event->address, event->bytes, 0); /* whatever was there went unseen */
-    struct mapping *const mapping = GT_NEW(struct mapping);
-    *mapping = (struct mapping){ event->address, event->bytes, block };
-    gt_checked(tsearch(mapping, &model->mappings, by_range));
+    gt_extents_add(&model->mappings, (struct gt_extent){ event->address, event->bytes, block });
 }
 
 void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t result)
@@ -130,7 +105,7 @@ void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t 
             unmap_region(model, array, event->name, event->stack);
         return;
     }
-    const struct mapping *const first = any_in(model, event->address, 1);
+    const struct gt_extent *const first = gt_extents_any(&model->mappings, event->address, 1);
     if (gt_release_stands(model, event, result, first ? first->block : NULL))
         unmap_range(model, event->address, event->bytes, event->stack);
 }

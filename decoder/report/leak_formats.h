@@ -31,7 +31,6 @@ const char *gt_finding_headline(const struct gt_finding *finding);
 const char *gt_finding_processes(const struct gt_report *report, const struct gt_finding *finding);
 const char *gt_report_odd_one(const struct gt_report *report); /* NULL if there is none */
 const char *gt_held_by_words(unsigned held_by);
-const char *gt_result_name(uint32_t result);
 
 /* The headline, the processes and the stacks, as the text report has them. */
 void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt_finding *finding);

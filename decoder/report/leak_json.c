@@ -52,6 +52,9 @@ static json_t *finding_json(const struct gt_report *report, const struct gt_find
         json_array_append_new(processes, process);
     }
     json_object_update_new(json, particulars(finding));
+    if (report->policy->range && finding->type == GT_LEAK)
+        json_object_set_new(json, "freed_later_blocks",
+                            json_integer((json_int_t)finding->freed_later_blocks));
     json_object_update_new(
         json, json_pack("{so so so ss ss* so* so so}", "site", gt_json_text(finding->stack->site),
                         "api", gt_json_text(finding->api), "library",
@@ -77,6 +80,11 @@ json_t *gt_report_json(const struct gt_report *report)
                   "complete", report->is_complete, "lost_events", (json_int_t)report->lost_events);
     set_amount(json, "leaked_", report->leaked);
     set_amount(json, "live_", report->live);
+    if (report->policy->range)
+        json_object_set_new(json, "range",
+                            json_pack("{so sI sI}", "name", gt_json_text(report->policy->range),
+                                      "started", (json_int_t)report->ranges_started, "ended",
+                                      (json_int_t)report->ranges_ended));
 
     json_t *const libraries = json_array(), *const processes = json_array();
     GT_EACH(total, &report->libraries) {

@@ -10,7 +10,7 @@ const char *gt_held_by_words(unsigned held_by)
     return (const char *[]){ NULL, "handle", "mapping", "handle and mapping" }[held_by & 3];
 }
 
-const char *gt_result_name(uint32_t result)
+static const char *result_name(uint32_t result)
 {
     static const struct {
         uint32_t result;
@@ -38,6 +38,9 @@ static const char *amount_text(const struct gt_finding *finding)
     if (!gt_kind_is_memory(finding->kind))
         return gt_keepf("%" PRIu64 " %s%s", finding->amount.blocks, kind,
                         finding->amount.blocks == 1 ? "" : "s");
+    if (finding->kind == GT_TENSOR)
+        return gt_keepf("%s in %s", gt_size_text(finding->amount.bytes),
+                        gt_count_text(finding->amount.blocks, "tensor"));
     return gt_keepf("%s in %s of %s memory", gt_size_text(finding->amount.bytes),
                     gt_count_text(finding->amount.blocks, "block"), kind);
 }
@@ -60,7 +63,7 @@ const char *gt_finding_headline(const struct gt_finding *finding)
                         finding->budget, gt_size_text(finding->limit_bytes));
     if (finding->type == GT_BAD_FREE)
         return gt_keepf("bad free: %s rejected 0x%" PRIx64 " (%s)%s", finding->api,
-                        finding->address, gt_result_name(finding->result),
+                        finding->address, result_name(finding->result),
                         finding->amount.blocks > 1
                             ? gt_keepf(", %" PRIu64 " times", finding->amount.blocks)
                             : "");
@@ -76,6 +79,11 @@ const char *gt_finding_headline(const struct gt_finding *finding)
         text = gt_keepf("%s in %s", text, library);
     if (finding->type == GT_GROWTH)
         return gt_keepf("%s%s", text, growth_text(finding));
+    if (finding->has_segments && finding->type == GT_HELD)
+        text = gt_keepf("%s; a pool's segments, whose tensors 'gputrace summary' lists", text);
+    if (finding->freed_later_blocks)
+        text = gt_keepf("%s; %" PRIu64 " freed after the range had ended", text,
+                        finding->freed_later_blocks);
     if (finding->held_by)
         text = gt_keepf("%s; still held by its %s", text, gt_held_by_words(finding->held_by));
     if (finding->was_swept)
@@ -92,6 +100,9 @@ const char *gt_report_headline(const struct gt_report *report)
                                       gt_count_text(report->leaked.blocks, "block"))
                        : report->doubts.count ? "no leak is certain"
                                               : "no leaks";
+    if (report->ranges_ended)
+        text = gt_keepf("%s from %s named '%s'", text, gt_count_text(report->ranges_ended, "range"),
+                        gt_printable(report->policy->range));
     uint64_t counts[GT_FINDING_TYPES] = { 0 };
     GT_EACH(finding, &report->findings)
         counts[(*finding)->type] += (*finding)->type == GT_BAD_FREE ? (*finding)->amount.blocks : 1;

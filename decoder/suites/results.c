@@ -129,23 +129,15 @@ static bool checked_nothing(const gt_units *units)
 
 #define NO_CUDA "no test used CUDA, so nothing was checked; --allow-no-cuda accepts that"
 
-enum gt_exit gt_units_verdict(const gt_units *units)
+enum gt_verdict gt_units_verdict(const gt_units *units)
 {
     bool is_unsure = checked_nothing(units);
     GT_EACH(unit, units) {
         if (unit->outcome != GT_PASSED && unit->outcome != GT_UNSURE)
-            return GT_EXIT_FAILED;
+            return GT_FAILED;
         is_unsure |= unit->outcome == GT_UNSURE;
     }
-    return is_unsure ? GT_EXIT_INCONCLUSIVE : GT_EXIT_CLEAN;
-}
-
-static const char *verdict_word(const gt_units *units)
-{
-    const enum gt_exit status = gt_units_verdict(units);
-    return gt_verdict_word(status == GT_EXIT_CLEAN    ? GT_CLEAN
-                           : status == GT_EXIT_FAILED ? GT_FAILED
-                                                      : GT_INCONCLUSIVE);
+    return is_unsure ? GT_INCONCLUSIVE : GT_CLEAN;
 }
 
 static const char *message_of(const struct gt_test_plan *plan, const struct gt_unit *unit)
@@ -205,8 +197,8 @@ void gt_units_print_text(FILE *out, const struct gt_test_plan *plan, const gt_un
     }
     if (checked_nothing(units))
         fputs(NO_CUDA "\n", out);
-    fprintf(out, "%s: %zu of %s passed in %.2f s\n", verdict_word(units), passed,
-            gt_count_text(units->count, plan->is_per_case ? "case" : "suite"), seconds);
+    fprintf(out, "%s: %zu of %s passed in %.2f s\n", gt_verdict_word(gt_units_verdict(units)),
+            passed, gt_count_text(units->count, plan->is_per_case ? "case" : "suite"), seconds);
 }
 
 void gt_units_print_junit(FILE *out, const struct gt_test_plan *plan, const gt_units *units)
@@ -256,6 +248,6 @@ json_t *gt_units_json(const struct gt_test_plan *plan, const gt_units *units, do
                       findings ? json_incref(findings) : json_array(), "notes",
                       json_object_get(unit->leaks, "notes"), "kernels", unit->kernels));
     }
-    return json_pack("{si ss sf so}", "version", 1, "verdict", verdict_word(units), "time", seconds,
-                     "tests", tests);
+    return json_pack("{si ss sf so}", "version", 1, "verdict",
+                     gt_verdict_word(gt_units_verdict(units)), "time", seconds, "tests", tests);
 }

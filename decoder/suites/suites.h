@@ -61,7 +61,7 @@ void gt_scratch_remove(const char *folder);
 void gt_drop_death_test_children(gt_texts *traces);
 void gt_unit_judge(const struct gt_test_plan *plan, struct gt_unit *unit, bool has_timed_out);
 const char *gt_outcome_word(enum gt_outcome outcome);
-enum gt_exit gt_units_verdict(const gt_units *units);
+enum gt_verdict gt_units_verdict(const gt_units *units);
 void gt_units_print_text(FILE *out, const struct gt_test_plan *plan, const gt_units *units,
                          double seconds);
 void gt_units_print_junit(FILE *out, const struct gt_test_plan *plan, const gt_units *units);

@@ -52,6 +52,15 @@ void gt_add_number(json_t *object, const char *key, uint64_t more)
     json_object_set_new(object, key, json_integer((json_int_t)sum));
 }
 
+enum gt_tier gt_tier_of(const struct gt_group *group)
+{
+    if (group->kind == GT_TENSOR)
+        return gt_group_is_device_tensors(group) ? GT_TENSOR_TIER : GT_NO_TIER;
+    if (!gt_kind_is_memory(group->kind) || group->kind == GT_IMPORTED)
+        return GT_NO_TIER;
+    return group->is_on_device ? GT_DEVICE_TIER : GT_HOST_TIER;
+}
+
 struct gt_holders gt_holders_begin(struct gt_model *model, gt_texts *problems)
 {
     return (struct gt_holders){ model, json_object(), problems };
@@ -87,6 +96,8 @@ void gt_holders_add(struct gt_holders *holders, const struct gt_group *group,
         GT_EACH(problem, &stack->problems)
             gt_texts_add_once(holders->problems, *problem);
     }
+    if (group->has_segments)
+        json_object_set_new(site, "segments", json_true());
     gt_add_number(site, "bytes", amount.bytes);
     gt_add_number(site, "blocks", amount.blocks);
 }
@@ -94,6 +105,38 @@ void gt_holders_add(struct gt_holders *holders, const struct gt_group *group,
 json_t *gt_holders_finish(struct gt_holders *holders, const char *order, size_t limit)
 {
     return gt_largest_first(holders->sites, order, limit);
+}
+
+json_t *gt_holders_at(struct gt_model *model, gt_texts *problems, enum gt_moment moment,
+                      enum gt_tier tier, int device)
+{
+    struct gt_holders holders = gt_holders_begin(model, problems);
+    GT_EACH(group, &model->groups) {
+        if (gt_tier_of(*group) == tier && (device < 0 || (*group)->device == device))
+            gt_holders_add(&holders, *group, gt_group_at(model, *group, moment));
+    }
+    return gt_holders_finish(&holders, "bytes", SIZE_MAX);
+}
+
+json_t *gt_lines_of(json_t *sites)
+{
+    json_t *const lines = json_object(), *site;
+    size_t i;
+    json_array_foreach(sites, i, site) {
+        /* With the caller, or all that comes through one wrapper would be one line. */
+        json_t *const callers = json_object_get(site, "callers");
+        const char *const caller = json_string_value(json_array_get(callers, 0));
+        const char *const key = gt_keepf("%s\n%s", gt_text_in(site, "site"), caller ? caller : "");
+        if (!json_object_get(lines, key))
+            json_object_set_new(lines, key,
+                                json_pack("{sO sO s[O*]}", "site", json_object_get(site, "site"),
+                                          "kind", json_object_get(site, "kind"), "callers",
+                                          json_array_get(callers, 0)));
+        json_t *const line = json_object_get(lines, key);
+        gt_add_number(line, "bytes", gt_number_in(site, "bytes"));
+        gt_add_number(line, "blocks", gt_number_in(site, "blocks"));
+    }
+    return gt_largest_first(lines, "bytes", SIZE_MAX);
 }
 
 json_t *gt_libraries_of(json_t *sites)

@@ -1,13 +1,11 @@
 #include <inttypes.h>
 
 #include "decoder/base/text.h"
-#include "decoder/summary/holders.h"
+#include "decoder/summary/by_range.h"
 #include "decoder/summary/summary.h"
 #include "decoder/symbols/stack.h"
 
 #define MAX_BUSIEST 10
-/* A size that wrapped round in the program is too large for a JSON library's integers. */
-#define NUMBER(value) ((json_int_t)GT_MIN((uint64_t)(value), (uint64_t)INT64_MAX))
 
 struct summing {
     struct gt_model *model;
@@ -20,10 +18,10 @@ static json_t *usage_json(const struct gt_usage *usage)
 {
     return json_pack(
         "{ss sI sI sI sI sI sI}", "scope", usage->is_per_process ? "process" : "device", "time_ns",
-        NUMBER(usage->time_ns), "used_bytes", NUMBER(usage->used_bytes), "traced_bytes",
-        NUMBER(usage->traced_bytes), "pool_cached_bytes", NUMBER(usage->cached_bytes),
-        "unattributed_bytes", NUMBER(usage->unattributed_bytes), "other_process_bytes",
-        NUMBER(usage->other_bytes));
+        GT_NUMBER(usage->time_ns), "used_bytes", GT_NUMBER(usage->used_bytes), "traced_bytes",
+        GT_NUMBER(usage->traced_bytes), "pool_cached_bytes", GT_NUMBER(usage->cached_bytes),
+        "unattributed_bytes", GT_NUMBER(usage->unattributed_bytes), "other_process_bytes",
+        GT_NUMBER(usage->other_bytes));
 }
 
 static const char *cause_text(const struct gt_model *model, const struct gt_suspects *suspects)
@@ -52,44 +50,31 @@ static const char *cause_text(const struct gt_model *model, const struct gt_susp
     return text ? text : "no traced call explains it";
 }
 
-static json_t *holders_at(struct summing *summing, enum gt_moment moment, int device,
-                          bool on_device)
-{
-    struct gt_holders holders = gt_holders_begin(summing->model, &summing->notes);
-    GT_EACH(each, &summing->model->groups) {
-        const struct gt_group *const group = *each;
-        if (on_device ? group->is_on_device && (group->device == device || device < 0)
-                      : !group->is_on_device && gt_kind_is_memory(group->kind) &&
-                            group->kind != GT_IMPORTED)
-            gt_holders_add(&holders, group, gt_group_at(summing->model, group, moment));
-    }
-    return gt_holders_finish(&holders, "bytes", SIZE_MAX);
-}
-
 static json_t *device_json(struct summing *summing, int index)
 {
     struct gt_device *const device = summing->model->devices[index];
-    json_t *const jumps = json_array(), *const curve = json_array();
+    json_t *const jumps = json_array();
     for (const struct gt_jump *jump = device->jumps; jump < device->jumps + GT_MAX_JUMPS; jump++) {
         if (jump->bytes)
             json_array_append_new(
-                jumps, json_pack("{sI sI so}", "time_ns", NUMBER(jump->time_ns), "bytes",
-                                 NUMBER(jump->bytes), "cause",
+                jumps, json_pack("{sI sI so}", "time_ns", GT_NUMBER(jump->time_ns), "bytes",
+                                 GT_NUMBER(jump->bytes), "cause",
                                  gt_json_text(cause_text(summing->model, &jump->suspects))));
     }
-    gt_curve_extend(device, summing->model->time_ns);
-    for (size_t i = 0; i <= device->curve_last; i++)
-        json_array_append_new(curve, json_integer(NUMBER(device->curve[i])));
-    json_t *const holders = holders_at(summing, GT_AT_PEAK, index, true);
-    return json_pack("{si so so sI sI sI sI so so so so so sI}", "device", index, "name",
+    json_t *const curve =
+        gt_curve_json(&device->curve, summing->model->time_ns, device->live_bytes);
+    json_t *const holders =
+        gt_holders_at(summing->model, &summing->notes, GT_AT_PEAK, GT_DEVICE_TIER, index);
+    return json_pack("{si so so sI sI sI sI so so so so so sI so}", "device", index, "name",
                      gt_json_text(device->name), "uuid", gt_json_text(device->uuid), "total_bytes",
-                     NUMBER(device->total_bytes), "peak_bytes", NUMBER(device->peak_bytes),
-                     "peak_time_ns", NUMBER(device->peak_time_ns), "live_bytes",
-                     NUMBER(device->live_bytes), "peak_holders", holders, "peak_libraries",
+                     GT_NUMBER(device->total_bytes), "peak_bytes", GT_NUMBER(device->peak_bytes),
+                     "peak_time_ns", GT_NUMBER(device->peak_time_ns), "live_bytes",
+                     GT_NUMBER(device->live_bytes), "peak_holders", holders, "peak_libraries",
                      gt_libraries_of(holders), "driver",
                      device->has_usage ? usage_json(&device->highest_usage) : json_null(), "jumps",
                      gt_largest_first(jumps, "bytes", SIZE_MAX), "curve_bytes", curve,
-                     "curve_step_ns", NUMBER(1ULL << device->curve_shift));
+                     "curve_step_ns", GT_NUMBER(1ULL << device->curve.shift), "tensors",
+                     gt_tensors_json(summing->model, &summing->notes, index));
 }
 
 static json_t *failure_json(struct summing *summing, bool ended_badly)
@@ -105,22 +90,25 @@ static json_t *failure_json(struct summing *summing, bool ended_badly)
     const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, event->stack);
     GT_EACH(problem, &stack->problems)
         gt_texts_add_once(&summing->notes, *problem);
-    json_t *const holders = holders_at(summing, GT_AT_FAILURE, event->device, !is_on_host), *holder;
+    json_t *holder, *const holders = gt_holders_at(model, &summing->notes, GT_AT_FAILURE,
+                                                   is_on_host ? GT_HOST_TIER : GT_DEVICE_TIER,
+                                                   is_on_host ? GT_NO_DEVICE : event->device);
     uint64_t held_bytes = 0;
     size_t i;
     json_array_foreach(holders, i, holder)
         held_bytes += gt_number_in(holder, "bytes");
-    return json_pack("{sb sI sI sI sI ss sb so so so so so sI so so so}", "fatal", is_fatal,
-                     "failures", NUMBER(failure->count), "recovered",
-                     NUMBER(failure->count - (is_fatal ? failure->outstanding_count : 0)),
-                     "time_ns", NUMBER(event->time), "bytes", NUMBER(event->bytes), "kind",
-                     gt_kind_word(event->kind), "on_host", is_on_host, "device",
-                     gt_json_index(event->device), "api",
-                     gt_json_text(gt_catalog_api(&model->catalog, event->api)), "site",
-                     gt_json_text(stack->site), "callers", gt_stack_callers_json(stack), "stack",
-                     gt_stack_json(stack), "held_bytes", NUMBER(held_bytes), "holders", holders,
-                     "libraries", gt_libraries_of(holders), "driver",
-                     failure->has_usage && !is_on_host ? usage_json(&failure->usage) : json_null());
+    return json_pack(
+        "{sb sI sI sI sI ss sb so so so so so sI so so so so}", "fatal", is_fatal, "failures",
+        GT_NUMBER(failure->count), "recovered",
+        GT_NUMBER(failure->count - (is_fatal ? failure->outstanding_count : 0)), "time_ns",
+        GT_NUMBER(event->time), "bytes", GT_NUMBER(event->bytes), "kind", gt_kind_word(event->kind),
+        "on_host", is_on_host, "device", gt_json_index(event->device), "api",
+        gt_json_text(gt_catalog_api(&model->catalog, event->api)), "site",
+        gt_json_text(stack->site), "callers", gt_stack_callers_json(stack), "stack",
+        gt_stack_json(stack), "held_bytes", GT_NUMBER(held_bytes), "holders", holders, "libraries",
+        gt_libraries_of(holders), "driver",
+        failure->has_usage && !is_on_host ? usage_json(&failure->usage) : json_null(), "tensors",
+        is_on_host ? json_null() : gt_shortage_json(model, &summing->notes));
 }
 
 static json_t *contexts_json(struct gt_model *model)
@@ -137,9 +125,9 @@ static json_t *contexts_json(struct gt_model *model)
                       group->flags & GT_PRIMARY ? "primary"
                       : group->flags & GT_GREEN ? "green"
                                                 : "created",
-                      "tid", NUMBER(group->first_tid), "count", NUMBER(group->total.blocks), "live",
-                      NUMBER(group->live.blocks), "site", gt_json_text(stack->site), "stack",
-                      gt_stack_json(stack)));
+                      "tid", GT_NUMBER(group->first_tid), "count", GT_NUMBER(group->total.blocks),
+                      "live", GT_NUMBER(group->live.blocks), "site", gt_json_text(stack->site),
+                      "stack", gt_stack_json(stack)));
     }
     return contexts;
 }
@@ -173,23 +161,23 @@ static json_t *busiest_kernels(const struct gt_model *model)
         if (name->launches || name->runs)
             json_array_append_new(
                 kernels, json_pack("{so sI sI sI}", "name", gt_json_text(gt_demangled(name->text)),
-                                   "launches", NUMBER(name->launches), "runs", NUMBER(name->runs),
-                                   "gpu_ns", NUMBER(name->gpu_ns)));
+                                   "launches", GT_NUMBER(name->launches), "runs",
+                                   GT_NUMBER(name->runs), "gpu_ns", GT_NUMBER(name->gpu_ns)));
     }
     return gt_largest_first(kernels, model->kernels ? "gpu_ns" : "launches", MAX_BUSIEST);
 }
 
-static json_t *held_json(struct summing *summing, int64_t since_ns)
+static json_t *held_json(struct summing *summing, bool of_tensors)
 {
     struct gt_table amounts = { 0 };
     const struct gt_block *block;
     for (size_t cursor = 0; (block = gt_model_next_live(summing->model, &cursor));) {
-        if (!gt_kind_is_memory(block->group->kind) || (int64_t)block->time_ns < since_ns)
+        if (!gt_kind_is_memory(block->group->kind) || (block->space == GT_TENSOR) != of_tensors ||
+            (int64_t)block->time_ns < summing->since_ns)
             continue;
         struct gt_amount *const amount =
             gt_table_ensure(&amounts, (uintptr_t)block->group, sizeof *amount);
-        amount->bytes += block->bytes;
-        amount->blocks++;
+        gt_amount_add(amount, (struct gt_amount){ block->bytes, 1 });
     }
     struct gt_holders holders = gt_holders_begin(summing->model, &summing->notes);
     GT_EACH(group, &summing->model->groups) {
@@ -223,13 +211,13 @@ static json_t *identity_json(const struct gt_replay *replay)
         json_array_append_new(command, gt_json_text(*word));
     return json_pack(
         "{so so sI so so so sI sI sI s{sI sI sb sI sI sI}}", "trace", gt_json_text(replay->path),
-        "label", gt_json_text(gt_replay_label(replay)), "pid", NUMBER(process->pid), "host",
+        "label", gt_json_text(gt_replay_label(replay)), "pid", GT_NUMBER(process->pid), "host",
         gt_json_text(process->host), "rank", gt_json_index(process->rank), "command", command,
-        "start_wall_ns", NUMBER(process->wall_ns), "duration_ns", NUMBER(model->time_ns),
-        "peak_bytes", NUMBER(model->peak_bytes), "coverage", "hooked_calls",
-        NUMBER(model->hooked_calls), "witnessed_calls", NUMBER(model->witnessed_calls), "cupti",
-        process->had_cupti, "launches", NUMBER(model->launches), "kernels", NUMBER(model->kernels),
-        "cupti_buffer_cap_bytes", NUMBER(process->cupti_cap_bytes));
+        "start_wall_ns", GT_NUMBER(process->wall_ns), "duration_ns", GT_NUMBER(model->time_ns),
+        "peak_bytes", GT_NUMBER(model->peak_bytes), "coverage", "hooked_calls",
+        GT_NUMBER(model->hooked_calls), "witnessed_calls", GT_NUMBER(model->witnessed_calls),
+        "cupti", process->had_cupti, "launches", GT_NUMBER(model->launches), "kernels",
+        GT_NUMBER(model->kernels), "cupti_buffer_cap_bytes", GT_NUMBER(process->cupti_cap_bytes));
 }
 
 /* A first pass, since a time may depend on when the trace began and ended. */
@@ -268,10 +256,17 @@ json_t *gt_summary_of(struct gt_replay *replay, const struct gt_window *window)
     place_window(&summing, window, replay->path);
     replay->admit = window->at.form ? is_within_window : NULL;
     replay->context = &summing;
+    struct gt_by_range by_range;
+    if (window->is_by_range)
+        gt_by_range_begin(&by_range, model, summing.since_ns);
     gt_replay_run(replay, GT_READ_ALL);
-    replay->context = NULL;
+    replay->context = model->change_context = NULL;
     gt_replay_caveats(replay, &summing.notes);
     gt_replay_gpu_caveats(replay, &summing.notes);
+    if (gt_model_why_tensors_lack(model))
+        GT_PUSH(&summing.notes, gt_model_why_tensors_lack(model));
+    if (window->is_by_range && gt_model_why_ranges_lack(model))
+        GT_PUSH(&summing.notes, gt_model_why_ranges_lack(model));
 
     const enum gt_ending ending = summing.has_stopped ? GT_END_NOT_YET : gt_replay_ending(replay);
     const bool has_status = ending == GT_END_EXIT || ending == GT_END_QUIT;
@@ -294,7 +289,10 @@ json_t *gt_summary_of(struct gt_replay *replay, const struct gt_window *window)
                            "devices", devices));
     json_object_set_new(summary, "out_of_memory", failure_json(&summing, ended_badly));
     json_object_set_new(summary, "contexts", contexts_json(model));
-    json_object_set_new(summary, "held", held_json(&summing, since_ns));
+    json_object_set_new(summary, "held", held_json(&summing, false));
+    json_object_set_new(summary, "held_tensors", held_json(&summing, true));
+    if (window->is_by_range)
+        json_object_set_new(summary, "ranges", gt_by_range_finish(&by_range));
     json_object_set_new(summary, "busiest_sites", busiest_sites(&summing));
     json_object_set_new(summary, "busiest_kernels", busiest_kernels(model));
     json_object_set_new(summary, "notes", gt_json_texts(&summing.notes));

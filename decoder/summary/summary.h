@@ -23,6 +23,7 @@ const char *gt_wall_time_text(uint64_t wall_ns);
 
 struct gt_window {
     struct gt_time at, since;
+    bool is_by_range;
 };
 
 /* Runs an opened replay, up to window->at. */
@@ -33,6 +34,14 @@ json_t *gt_summary_of_job(json_t *processes);
 
 void gt_summary_print(FILE *out, json_t *summary);
 void gt_summary_print_job(FILE *out, json_t *job);
+
+/* A size that wrapped round in the program is too large for a JSON library's integers. */
+#define GT_NUMBER(value) ((json_int_t)GT_MIN((uint64_t)(value), (uint64_t)INT64_MAX))
+
+/* tensors.c. The last two are null where there are no tensors. */
+json_t *gt_curve_json(struct gt_curve *curve, uint64_t time_ns, uint64_t level);
+json_t *gt_tensors_json(struct gt_model *model, gt_texts *problems, int device);
+json_t *gt_shortage_json(struct gt_model *model, gt_texts *problems);
 
 /* For reading it back. An absent number is 0, and an absent text empty. */
 uint64_t gt_number_in(const json_t *object, const char *key);

@@ -111,6 +111,20 @@ static char *put_flags(char *at, unsigned flags)
     return at;
 }
 
+static char *put_range(char *at, const struct gt_model *model, const struct gt_event *event)
+{
+    static const char *last_path, *field;
+    const struct gt_range *const range = model->effect.range
+                                             ? model->effect.range
+                                             : gt_model_range_of(model, event->tid, NULL, NULL);
+    if (!range)
+        return at;
+    const char *const path = gt_range_path(model, range);
+    if (path != last_path)
+        field = gt_csv_field(last_path = path, false);
+    return gt_put_text(&sink, at, field, strlen(field)) - 1; /* the last field has no comma */
+}
+
 static char *put_event(char *at, struct gt_model *model, const struct gt_item *item)
 {
     const struct gt_event *const event = item->event;
@@ -120,12 +134,15 @@ static char *put_event(char *at, struct gt_model *model, const struct gt_item *i
     at = is_launch && !address ? gt_put_word(at, "") : gt_put_hex(at, address);
     at = gt_put_number(at, model->effect.bytes);
     at = gt_put_number(at, item->result);
-    at = put_name(at, &model->catalog, event->name);
-    at = gt_put_word(at, "");
+    const struct gt_range *const ended = event->type == GT_RANGE_END ? model->effect.range : NULL;
+    at = put_name(at, &model->catalog, ended ? ended->name : event->name);
+    at = gt_put_number_if(at, ended, ended ? model->time_ns - ended->start_ns : 0);
     at = put_site(at, &model->catalog, event->stack);
     at = gt_put_number_if(at, is_launch && event->address, event->address);
     at = mempcpy(at, ",,,,,", 5);
-    return event->flags ? put_flags(at, event->flags) : at;
+    at = event->flags ? put_flags(at, event->flags) : at;
+    *at++ = ',';
+    return GT_UNLIKELY(model->ranges) ? put_range(at, model, event) : at;
 }
 
 static char *put_extent(char *at, const uint64_t *xyz)
@@ -153,11 +170,11 @@ static char *put_gpu_work(char *at, struct gt_model *model, const struct gt_reco
     at = gt_put_number_if(at, is_timed, field[GT_GPU_DURATION_NS]);
     at = gt_put_number(gt_put_word(at, ""), field[GT_GPU_CORRELATION]);
     if (!is_kernel)
-        return mempcpy(at, ",,,,,", 5);
+        return mempcpy(at, ",,,,,,", 6);
     at = put_extent(put_extent(at, field + GT_KERNEL_GRID), field + GT_KERNEL_BLOCK);
     for (int i = GT_KERNEL_REGISTERS; i <= GT_KERNEL_DYNAMIC_BYTES; i++)
         at = gt_put_number(at, field[i]);
-    return at;
+    return gt_put_word(at, "");
 }
 
 static void put_row(struct gt_replay *replay, const struct gt_item *item)
@@ -178,7 +195,7 @@ static void begin_output(const char *path)
     sink.out = gt_output_open(path);
     sink.at = stpcpy(sink.buffer, "seq,time_ns,pid,tid,event,kind,api,device,stream,address,bytes,"
                                   "result,name,duration_ns,site,correlation,grid,block,registers,"
-                                  "static_shared_bytes,dynamic_shared_bytes,flags\r\n");
+                                  "static_shared_bytes,dynamic_shared_bytes,flags,range\r\n");
 }
 
 /* Prints what is new, and returns whether more may come. If not, the replay is closed. */
@@ -243,6 +260,6 @@ const struct gt_verb gt_verb_csv = {
             "Usage: gputrace csv [options] TRACE...\n\n"
             "Prints one row for each allocation, free, launch, kernel, copy and other event.\n\n"
             "  -f, --follow        keep printing until the process has ended\n"
-            "  -o, --output FILE   write there, not to stdout\n",
+            "  -o, --output FILE   write there, not to stdout\n" GT_SYMBOL_HELP,
     .run = run,
 };

@@ -37,6 +37,6 @@ const struct gt_verb gt_verb_leaks = {
             "Exits with 0 if clean, 1 if a finding fails, 2 on bad usage or input, 3 if "
             "inconclusive.\n\n"
             "      --format NAME         " GT_LEAK_FORMATS "\n"
-            "  -o, --output FILE         write there, not to stdout\n" GT_GATE_HELP,
+            "  -o, --output FILE         write there, not to stdout\n" GT_GATE_HELP GT_SYMBOL_HELP,
     .run = run,
 };

@@ -70,6 +70,7 @@ static int run(int argc, char **argv)
                                              { "format", required_argument, NULL, 'F' },
                                              { "at", required_argument, NULL, 'a' },
                                              { "since", required_argument, NULL, 's' },
+                                             { "by", required_argument, NULL, 'b' },
                                              { 0 } };
     struct gt_window window = { 0 };
     const char *output = NULL;
@@ -81,6 +82,8 @@ static int run(int argc, char **argv)
             window.at = time_option("--at", optarg);
         else if (option == 's')
             window.since = time_option("--since", optarg);
+        else if (option == 'b')
+            window.is_by_range = gt_option_choice("--by", optarg, "site, range");
         else
             output = optarg;
     }
@@ -112,9 +115,10 @@ const struct gt_verb gt_verb_summary = {
         "lack of memory. The process may still be running.\n\n"
         "      --at TIME       show things as they were then\n"
         "      --since TIME    list what was allocated since then and is still held\n"
+        "      --by WHAT       site (default) or range, which adds memory up by NVTX range too\n"
         "      --format NAME   text (default) or json\n"
         "  -o, --output FILE   write there, not to stdout\n\n"
         "TIME counts from the start (250ms, 90s, 1h30m) or back from the end (-10m), or is by the\n"
-        "local clock (03:12:45, 2026-01-31T03:12:45).\n",
+        "local clock (03:12:45, 2026-01-31T03:12:45).\n" GT_SYMBOL_HELP,
     .run = run,
 };

@@ -1,0 +1,26 @@
+/* range_watch: what the ranges of one name allocated, and had not freed when they ended. */
+#pragma once
+
+#include "decoder/replay.h"
+
+/* One group's part in that. */
+struct gt_left_over {
+    struct gt_amount amount;
+    uint64_t freed_later_blocks, address;
+    uint64_t last_ending, endings; /* of the ranges that left some */
+};
+
+struct gt_range_watch {
+    uint64_t started, ended;
+    struct gt_table left_over; /* by group */
+
+    /* Private. */
+    const char *pattern;
+    const struct gt_model *model;
+    struct gt_table is_match, open, owners, leavers;
+};
+
+/* Before the replay is run. The pattern may have * and ?. */
+void gt_range_watch_begin(struct gt_range_watch *watch, struct gt_replay *replay,
+                          const char *pattern);
+void gt_range_watch_release(struct gt_range_watch *watch);

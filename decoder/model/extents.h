@@ -1,0 +1,30 @@
+/* extents: stretches of addresses that do not overlap, found by any address within them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct gt_extent {
+    uint64_t address, bytes;
+    struct gt_block *block;
+};
+
+struct gt_extents {
+    void *root;
+};
+
+/* Does nothing if it would overlap another. */
+void gt_extents_add(struct gt_extents *extents, struct gt_extent extent);
+
+/* One of those that touch the stretch, or NULL. */
+struct gt_extent *gt_extents_any(const struct gt_extents *extents, uint64_t address,
+                                 uint64_t bytes);
+
+/* Takes it out, and returns its block. */
+struct gt_block *gt_extents_remove(struct gt_extents *extents, struct gt_extent *extent);
+
+/* Those that touch the stretch, in order of address. `visit` may not add or remove any. */
+void gt_extents_visit(const struct gt_extents *extents, uint64_t address, uint64_t bytes,
+                      void (*visit)(void *context, const struct gt_extent *extent), void *context);
+
+void gt_extents_clear(struct gt_extents *extents);

@@ -1,0 +1,165 @@
+/*
+ * Tensors: what an allocator hands out of blocks that it got from CUDA. A block becomes a segment
+ * when a tensor is first put in it, and counts as reserved from then until its end.
+ */
+#include "decoder/model/internal.h"
+
+void gt_segments_visit(const struct gt_model *model, uint64_t address, uint64_t bytes,
+                       void (*visit)(void *context, const struct gt_extent *extent), void *context)
+{
+    gt_extents_visit(&model->pointers, address, bytes, visit, context);
+    gt_extents_visit(&model->mappings, address, bytes, visit, context);
+}
+
+static void add_pointer(struct gt_model *model, struct gt_block *block)
+{
+    if (block->space == GT_DEVICE)
+        gt_extents_add(&model->pointers, (struct gt_extent){ block->address, block->bytes, block });
+}
+
+/* Most programs have no tensors, and should not pay for an ordered index. */
+static void begin_indexing(struct gt_model *model)
+{
+    model->has_tensors = true;
+    struct gt_block *block;
+    for (size_t cursor = 0; (block = gt_model_next_live(model, &cursor));)
+        add_pointer(model, block);
+}
+
+static void reserve(struct gt_model *model, const struct gt_block *segment, uint64_t change)
+{
+    struct gt_tensors *const tensors = &model->devices[segment->group->device]->tensors;
+    gt_curve_change(&tensors->reserved_curve, model->time_ns, &tensors->reserved_bytes, change);
+    tensors->peak_reserved_bytes = GT_MAX(tensors->peak_reserved_bytes, tensors->reserved_bytes);
+}
+
+static void make_segment(void *model, const struct gt_extent *extent)
+{
+    struct gt_block *const block = extent->block;
+    if (!block || block->is_segment)
+        return;
+    block->is_segment = block->group->has_segments = true;
+    if (block->group->is_on_device)
+        reserve(model, block, block->bytes);
+}
+
+void gt_tensors_clear(struct gt_model *model, uint64_t address, uint64_t bytes)
+{
+    for (struct gt_extent *tensor; (tensor = gt_extents_any(&model->tensors, address, bytes));)
+        gt_block_end(model, tensor->block, GT_FREED, 0);
+}
+
+void gt_tensors_block_begun(struct gt_model *model, struct gt_block *block)
+{
+    if (block->space == GT_TENSOR)
+        gt_extents_add(&model->tensors, (struct gt_extent){ block->address, block->bytes, block });
+    add_pointer(model, block);
+}
+
+void gt_tensors_block_ending(struct gt_model *model, const struct gt_block *block)
+{
+    struct gt_extents *const index = block->space == GT_TENSOR ? &model->tensors : &model->pointers;
+    struct gt_extent *const extent = gt_extents_any(index, block->address, 0);
+    if (extent && extent->block == block)
+        gt_extents_remove(index, extent);
+    if (block->is_segment && block->space == GT_DEVICE)
+        gt_tensors_clear(model, block->address, block->bytes);
+    if (block->is_segment && block->group->is_on_device)
+        reserve(model, block, 0 - block->bytes);
+}
+
+/* NVTX names no device, and its regions may as well lie in ordinary host memory. */
+static bool place(const struct gt_model *model, struct gt_event *tensor)
+{
+    const struct gt_extent *extent = gt_extents_any(&model->pointers, tensor->address, 1);
+    extent = extent ? extent : gt_extents_any(&model->mappings, tensor->address, 1);
+    const struct gt_group *const segment = extent && extent->block ? extent->block->group : NULL;
+    if (!segment || segment->kind == GT_IMPORTED)
+        return !segment && tensor->device >= 0;
+    tensor->device = segment->device;
+    tensor->flags = segment->is_on_device ? 0 : GT_ON_HOST;
+    return true;
+}
+
+struct gt_block *gt_tensor_begin(struct gt_model *model, const struct gt_event *event)
+{
+    if (GT_UNLIKELY(!model->has_tensors))
+        begin_indexing(model);
+    struct gt_event tensor = *event;
+    tensor.flags = 0;
+    if (!place(model, &tensor))
+        return NULL;
+    /* What it overlaps was resized, released unseen, or has become a pool of its own. */
+    gt_tensors_clear(model, tensor.address, tensor.bytes);
+    gt_segments_visit(model, tensor.address, tensor.bytes, make_segment, model);
+    return gt_block_begin(model, &tensor);
+}
+
+struct gap_search {
+    const struct gt_model *model;
+    int device;
+    uint64_t free_from, segment_end, largest_bytes;
+};
+
+static void close_gap(struct gap_search *search, uint64_t end)
+{
+    if (end > search->free_from)
+        search->largest_bytes = GT_MAX(search->largest_bytes, end - search->free_from);
+}
+
+static void pass_tensor(void *context, const struct gt_extent *tensor)
+{
+    struct gap_search *const search = context;
+    close_gap(search, tensor->address);
+    search->free_from = tensor->address + tensor->bytes;
+}
+
+static void pass_segment(void *context, const struct gt_extent *extent)
+{
+    struct gap_search *const search = context;
+    const struct gt_block *const block = extent->block;
+    if (!block || !block->is_segment || !block->group->is_on_device ||
+        block->group->device != search->device)
+        return;
+    /* Neighbouring mappings are one segment. Neighbouring allocations are not. */
+    if (block->space != GT_VMM || extent->address != search->segment_end)
+        search->free_from = extent->address;
+    search->segment_end = extent->address + extent->bytes;
+    gt_extents_visit(&search->model->tensors, extent->address, extent->bytes, pass_tensor, search);
+    close_gap(search, search->segment_end);
+}
+
+struct gt_shortage gt_tensors_shortage(const struct gt_model *model, const struct gt_event *failed)
+{
+    const struct gt_tensors *const tensors = &model->devices[failed->device]->tensors;
+    struct gt_shortage shortage = { .allocated_bytes = tensors->allocated_bytes,
+                                    .reserved_bytes = tensors->reserved_bytes };
+    const bool is_enough_cached =
+        shortage.reserved_bytes > shortage.allocated_bytes &&
+        shortage.reserved_bytes - shortage.allocated_bytes >= failed->bytes;
+    shortage.cause = is_enough_cached ? GT_CACHED : GT_IN_USE;
+    if (failed->kind == GT_TENSOR) {
+        struct gap_search search = { .model = model, .device = failed->device };
+        gt_segments_visit(model, 0, UINT64_MAX, pass_segment, &search);
+        shortage.largest_free_bytes = search.largest_bytes;
+        if (is_enough_cached && search.largest_bytes < failed->bytes)
+            shortage.cause = GT_FRAGMENTED;
+    }
+    return shortage;
+}
+
+const char *gt_model_why_tensors_lack(const struct gt_model *model)
+{
+    const struct gt_module *module;
+    for (size_t cursor = 0; !model->has_tensors && model->allocations &&
+                            (module = gt_table_next(&model->catalog.modules, &cursor));) {
+        if (strncmp(basename(module->path), "libc10_cuda", strlen("libc10_cuda")))
+            continue;
+        return model->process.omits_tensors
+                   ? "GPUTRACE_TENSORS=0 was set, so of PyTorch's memory only its segments are seen"
+                   : "PyTorch told of no tensors, so only its segments are seen: its caching "
+                     "allocator is not in use, or this version reports in a way that gputrace does "
+                     "not know";
+    }
+    return NULL;
+}

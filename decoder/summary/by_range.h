@@ -1,0 +1,18 @@
+/* by_range: memory added up by the NVTX range in which it was allocated. */
+#pragma once
+
+#include "decoder/summary/holders.h"
+
+struct gt_by_range {
+    const struct gt_model *model;
+    int64_t since_ns;
+    struct gt_table accounts, by_block;
+    GT_LIST(struct gt_range_account *) in_order;
+    uint64_t peak_counts[GT_TIERS][GT_MAX_DEVICES]; /* before the latest change */
+};
+
+/* Before the model is filled. Blocks from before since_ns are left out. */
+void gt_by_range_begin(struct gt_by_range *sums, struct gt_model *model, int64_t since_ns);
+
+/* An array, by what was held at the peak. The sums are used up. */
+json_t *gt_by_range_finish(struct gt_by_range *sums);

@@ -1,0 +1,30 @@
+/*
+ * nvtx: ranges, marks and custom allocators' blocks, through NVTX's injection interface.
+ *
+ * NVTX is compiled into its users, so there is no symbol to hook. Each copy loads the library that
+ * NVTX_INJECTION64_PATH names, and lets it fill in a table of functions.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExtMem.h>
+
+/* Names this library in the variable, unless it names another tool. */
+void gt_nvtx_claim(void);
+
+/* When the trace has been opened: writes the ranges that are open, or why there will be none. */
+void gt_nvtx_begin(void);
+
+/* In a forked child. */
+void gt_nvtx_reset(void);
+
+/* nvtx_ranges.c */
+bool gt_ranges_attach(const NvtxExportTableCallbacks *callbacks);
+void gt_ranges_begin(void);
+void gt_ranges_reset(void);
+
+/* nvtx_regions.c */
+bool gt_regions_attach(const nvtxExtModuleInfo_t *extension);
+void gt_regions_reset(void);

@@ -1,0 +1,10 @@
+TEST_PROGRAMS += $(addprefix $(T)/nvtx/,ranges regions pool other_tool.so)
+
+$(T)/nvtx/%: tests/nvtx/programs/%.c tests/nvtx/programs/scene.h $(SIM)/libcudart.so
+	$(scenario_cc) -lcudart -lcuda -ldl
+
+$(T)/nvtx/pool: examples/pool.c $(SIM)/libcudart.so
+	$(scenario_cc) -lcudart -ldl
+
+$(T)/nvtx/other_tool.so: tests/nvtx/programs/other_tool.c
+	$(scenario_cc) -shared -fPIC
