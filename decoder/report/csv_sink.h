@@ -48,8 +48,8 @@ static inline char *gt_put_number(char *at, uint64_t number)
         lower[count++] = (uint32_t)(number % 100000000);
     const uint64_t digits = gt_eight_digits((uint32_t)number);
     at = gt_put_digits(at, digits, (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8);
-    while (count)
-        at = gt_put_digits(at, gt_eight_digits(lower[--count]), 0);
+    while (count-- > 0)
+        at = gt_put_digits(at, gt_eight_digits(lower[count]), 0);
     *at = ',';
     return at + 1;
 }
