@@ -8,6 +8,7 @@
 
 #include "decoder/base/text.h"
 #include "decoder/batches.h"
+#include "decoder/symbols/binary.h"
 #include "trace/clock.h"
 
 #define MAX_FOLDER_DEPTH 8
@@ -75,11 +76,13 @@ bool gt_replay_open(struct gt_replay *replay, const char *path)
     char error[128];
     *replay =
         (struct gt_replay){ .path = path, .reader = gt_reader_open(path, error, sizeof error) };
-    if (replay->reader)
-        replay->model = gt_model_create();
-    else
+    if (!replay->reader) {
         gt_warn("%s: %s", path, error);
-    return replay->reader;
+        return false;
+    }
+    replay->model = gt_model_create();
+    gt_binaries_learn(gt_annex_names(&gt_reader_file(replay->reader)->annex), NULL, NULL);
+    return true;
 }
 
 void gt_replay_close(struct gt_replay *replay)

@@ -9,9 +9,12 @@
 #define GT_FORMAT_VERSION 1
 #define GT_LIVE_SUFFIX ".live"
 
-/* Both headers are zstd skippable frames, so that the zstd command can test a trace. */
+/* The headers and an annex's ends are zstd skippable frames, so that the zstd command can test a
+ * trace. */
 #define GT_FILE_MAGIC 0x184d2a5aU
 #define GT_CHUNK_MAGIC 0x184d2a5bU
+#define GT_ANNEX_START_MAGIC 0x184d2a5cU
+#define GT_ANNEX_END_MAGIC 0x184d2a5dU
 #define GT_FILE_SIGNATURE "GPUTRACE"
 #define GT_LIVE_SIGNATURE "GPUTLIVE"
 
@@ -33,6 +36,14 @@ struct gt_chunk_header {
     uint32_t magic, rest_bytes;
     uint64_t first_seq;
     uint32_t slots, packed_bytes, raw_bytes, flags;
+    uint64_t check;
+};
+
+/* An annex is an empty skippable frame, a zstd frame, and this. */
+struct gt_annex_end {
+    uint32_t magic, rest_bytes;
+    uint64_t packed_bytes;
+    uint32_t names_bytes, live_bytes;
     uint64_t check;
 };
 
@@ -94,7 +105,7 @@ struct gt_ring {
 
 _Static_assert(sizeof(struct gt_event) == GT_SLOT_BYTES, "an event fills one slot");
 _Static_assert(sizeof(struct gt_file_header) == 56 && sizeof(struct gt_chunk_header) == 40 &&
-                   offsetof(struct gt_ring, slots) == 384,
+                   sizeof(struct gt_annex_end) == 32 && offsetof(struct gt_ring, slots) == 384,
                "the layouts are published");
 
 static inline struct gt_slot *gt_ring_slot(struct gt_ring *ring, uint64_t seq)

@@ -16,8 +16,7 @@
 #define SEARCH_BYTES 4096
 
 struct gt_reader {
-    int fd;
-    char *path, *live_path;
+    struct gt_reader_file file;
     struct gt_reader_status status;
     struct gt_unpacker *unpacker;
     uint8_t *frame;
@@ -48,7 +47,7 @@ __attribute__((format(printf, 2, 3))) static void note_damage(struct gt_reader *
 static bool read_at(struct gt_reader *reader, void *out, size_t size_bytes, uint64_t offset)
 {
     return offset + size_bytes <= reader->status.file_bytes &&
-           pread(reader->fd, out, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
+           pread(reader->file.fd, out, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
 }
 
 static bool read_file_header(int fd, struct gt_file_header *header)
@@ -65,14 +64,16 @@ static bool read_file_header(int fd, struct gt_file_header *header)
 /* The header is read before the size: the writer changes them in the other order. */
 static void refresh_extent(struct gt_reader *reader)
 {
-    struct gt_file_header header;
+    struct gt_file_header *const header = &reader->file.header;
     struct stat file = { 0 };
-    const bool is_whole = read_file_header(reader->fd, &header);
-    fstat(reader->fd, &file);
-    reader->status.file_bytes = (uint64_t)file.st_size;
-    reader->committed_bytes = is_whole ? header.committed_bytes : reader->status.file_bytes;
+    const bool is_whole = read_file_header(reader->file.fd, header);
+    fstat(reader->file.fd, &file);
+    const uint64_t size_bytes = (uint64_t)file.st_size,
+                   annex_bytes = reader->file.annex.stored_bytes;
+    reader->status.file_bytes = size_bytes > annex_bytes ? size_bytes - annex_bytes : 0;
+    reader->committed_bytes = is_whole ? header->committed_bytes : reader->status.file_bytes;
     if (is_whole)
-        reader->status.stop_errno = (int)(header.stop_errno & 0xffff);
+        reader->status.stop_errno = (int)(header->stop_errno & 0xffff);
     else
         note_damage(reader, "the file header is damaged");
     if (reader->committed_bytes > reader->status.file_bytes)
@@ -87,7 +88,8 @@ static uint64_t search_for_chunk(struct gt_reader *reader, uint64_t at, uint64_t
     struct gt_chunk_header header;
     uint8_t window[SEARCH_BYTES];
     for (ssize_t count; at < limit; at += (size_t)count - sizeof header + 1) {
-        if ((count = pread(reader->fd, window, sizeof window, (off_t)at)) < (ssize_t)sizeof header)
+        if ((count = pread(reader->file.fd, window, sizeof window, (off_t)at)) <
+            (ssize_t)sizeof header)
             break;
         for (size_t i = 0; i + sizeof header <= (size_t)count && at + i < limit; i++) {
             if (memcmp(window + i, &magic, sizeof magic))
@@ -222,18 +224,27 @@ static bool deliver_chunks(struct gt_reader *reader)
     return true;
 }
 
+int gt_reader_copy_live(const struct gt_reader *reader, struct gt_ring **ring)
+{
+    const struct gt_annex *const annex = &reader->file.annex;
+    if ((*ring = gt_annex_copy_live(annex)))
+        return 0;
+    const int err = gt_live_copy(reader->file.live_path, reader->status.trace_id, ring);
+    return err && annex->live_bytes ? -EILSEQ : err;
+}
+
 void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_sink *sink,
                     void *context)
 {
     reader->status.is_running =
-        gt_path_is_locked(reader->path) || gt_path_is_locked(reader->live_path);
+        gt_path_is_locked(reader->file.path) || gt_path_is_locked(reader->file.live_path);
     reader->waits_for_calls = mode == GT_READ_SETTLED && reader->status.is_running;
     reader->sink = sink;
     reader->context = context;
 
     /* The live file is copied first: whatever has left it by then is already in the trace. */
     struct gt_ring *ring;
-    if (gt_live_copy(reader->live_path, reader->status.trace_id, &ring) == -EILSEQ)
+    if (gt_reader_copy_live(reader, &ring) == -EILSEQ)
         note_damage(reader, "the live file is damaged or unreadable");
     reader->status.has_live_file = ring;
     refresh_extent(reader);
@@ -245,17 +256,50 @@ void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_si
             note_damage(reader, "the live file is corrupt");
     }
     free(ring);
+    if (reader->file.annex.is_damaged)
+        note_damage(reader, "its stored names are truncated or corrupt ('gputrace symbolize' "
+                            "stores them anew)");
+}
+
+static bool deliver_record(void *context, const struct gt_item *item)
+{
+    const struct gt_reader *const reader = context;
+    if (item->record)
+        reader->sink(reader->context, item);
+    return true;
+}
+
+void gt_reader_read_records(struct gt_reader *reader, gt_item_sink *sink, void *context)
+{
+    reader->sink = sink;
+    reader->context = context;
+    struct gt_ring *ring;
+    gt_reader_copy_live(reader, &ring);
+    refresh_extent(reader);
+    struct gt_chunk_header header;
+    uint64_t end_seq = 0;
+    for (uint64_t at = reader->offset; find_chunk(reader, &at, &header);
+         at += sizeof header + header.packed_bytes) {
+        if (read_at(reader, reader->frame, header.packed_bytes, at + sizeof header) &&
+            gt_unpack_records(reader->unpacker, &header, reader->frame, deliver_record, reader) ==
+                GT_UNPACK_DONE)
+            end_seq = header.first_seq + header.slots;
+    }
+    if (ring)
+        gt_live_unpack(ring, end_seq > ring->packed ? end_seq : ring->packed, false, deliver_record,
+                       reader);
+    free(ring);
 }
 
 static bool identify(struct gt_reader *reader, char *error, size_t error_bytes)
 {
     struct gt_file_header header = { 0 };
     struct stat file;
-    if (reader->fd < 0 || fstat(reader->fd, &file)) {
+    if (reader->file.fd < 0 || fstat(reader->file.fd, &file)) {
         snprintf(error, error_bytes, "%s", strerror(errno));
         return false;
     }
-    const bool is_whole = read_file_header(reader->fd, &header);
+    const bool is_whole = read_file_header(reader->file.fd, &header);
     if (!S_ISREG(file.st_mode))
         snprintf(error, error_bytes, "not a regular file");
     else if (!memcmp(&header, GT_LIVE_SIGNATURE, sizeof header.signature))
@@ -272,6 +316,9 @@ static bool identify(struct gt_reader *reader, char *error, size_t error_bytes)
         *error = '\0';
     reader->status.trace_id = header.trace_id;
     reader->status.run_id = header.run_id;
+    if (!*error)
+        reader->file.annex = gt_annex_read(reader->file.fd, (uint64_t)file.st_size,
+                                           is_whole ? header.committed_bytes : 0);
     return !*error;
 }
 
@@ -283,13 +330,13 @@ struct gt_reader *gt_reader_open(const char *path, char *error, size_t error_byt
         return NULL;
     }
     reader->offset = reader->scanned_offset = sizeof(struct gt_file_header);
-    reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    reader->file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (identify(reader, error, error_bytes)) {
-        reader->path = realpath(path, NULL); /* the live file lies beside a link's target */
-        reader->live_path = gt_path_live(reader->path ? reader->path : path);
+        reader->file.path = realpath(path, NULL); /* the live file lies beside a link's target */
+        reader->file.live_path = gt_path_live(reader->file.path ? reader->file.path : path);
         reader->unpacker = gt_unpacker_create();
         reader->frame = malloc(GT_MAX_CHUNK_BYTES);
-        if (reader->path && reader->live_path && reader->unpacker && reader->frame)
+        if (reader->file.path && reader->file.live_path && reader->unpacker && reader->frame)
             return reader;
         snprintf(error, error_bytes, "%s", strerror(errno));
     }
@@ -301,17 +348,23 @@ void gt_reader_close(struct gt_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->fd >= 0)
-        close(reader->fd);
+    if (reader->file.fd >= 0)
+        close(reader->file.fd);
     gt_index_destroy(&reader->late_results);
     gt_unpacker_destroy(reader->unpacker);
     free(reader->frame);
-    free(reader->live_path);
-    free(reader->path);
+    free(reader->file.annex.content);
+    free(reader->file.live_path);
+    free(reader->file.path);
     free(reader);
 }
 
 const struct gt_reader_status *gt_reader_status(const struct gt_reader *reader)
 {
     return &reader->status;
+}
+
+const struct gt_reader_file *gt_reader_file(const struct gt_reader *reader)
+{
+    return &reader->file;
 }

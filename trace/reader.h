@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "trace/annex.h"
 #include "trace/unpack.h"
 
 struct gt_reader;
@@ -13,10 +14,10 @@ struct gt_reader;
 struct gt_reader_status {
     uint64_t trace_id, run_id;
     bool is_running, has_live_file;
-    int stop_errno;       /* why the writer gave up, or 0 */
-    uint64_t lost_events; /* known to be missing; damage may hide more */
-    char damage[160];     /* the first damage found, or empty */
-    uint64_t read_bytes, file_bytes;
+    int stop_errno;                  /* why the writer gave up, or 0 */
+    uint64_t lost_events;            /* known to be missing; damage may hide more */
+    char damage[160];                /* the first damage found, or empty */
+    uint64_t read_bytes, file_bytes; /* without the annex */
 };
 
 /* On failure returns NULL and puts the cause, fit to follow the path, in `error`. */
@@ -33,3 +34,18 @@ void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_si
                     void *context);
 
 const struct gt_reader_status *gt_reader_status(const struct gt_reader *reader);
+
+/* For a reader that has delivered nothing: every record, and no event. The sink cannot stop it. */
+void gt_reader_read_records(struct gt_reader *reader, gt_item_sink *sink, void *context);
+
+/* As gt_live_copy, from the annex if that has one. */
+int gt_reader_copy_live(const struct gt_reader *reader, struct gt_ring **ring);
+
+struct gt_reader_file {
+    int fd;
+    char *path, *live_path;       /* with links followed */
+    struct gt_file_header header; /* as last read, which may be damaged */
+    struct gt_annex annex;
+};
+
+const struct gt_reader_file *gt_reader_file(const struct gt_reader *reader);

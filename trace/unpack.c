@@ -142,12 +142,34 @@ static uint32_t get_record(struct gt_unpacker *unpacker, struct gt_record *recor
     return gt_slots_for(size_bytes);
 }
 
-enum gt_unpack_result gt_unpack(struct gt_unpacker *unpacker, const struct gt_chunk_header *header,
-                                const void *frame, gt_item_sink *sink, void *context)
+static bool open_chunk(struct gt_unpacker *unpacker, const struct gt_chunk_header *header,
+                       const void *frame)
 {
     const size_t raw_bytes = ZSTD_decompressDCtx(unpacker->zstd, unpacker->raw, header->raw_bytes,
                                                  frame, header->packed_bytes);
-    if (raw_bytes != header->raw_bytes || !split_columns(unpacker, raw_bytes))
+    return raw_bytes == header->raw_bytes && split_columns(unpacker, raw_bytes);
+}
+
+enum gt_unpack_result gt_unpack_records(struct gt_unpacker *unpacker,
+                                        const struct gt_chunk_header *header, const void *frame,
+                                        gt_item_sink *sink, void *context)
+{
+    if (!open_chunk(unpacker, header, frame))
+        return GT_UNPACK_MALFORMED;
+    struct gt_record record;
+    while (length_of(&unpacker->column[GT_COL_RECORDS])) {
+        if (!get_record(unpacker, &record))
+            return GT_UNPACK_MALFORMED;
+        if (!sink(context, &(struct gt_item){ .seq = header->first_seq, .record = &record }))
+            return GT_UNPACK_STOPPED;
+    }
+    return GT_UNPACK_DONE;
+}
+
+enum gt_unpack_result gt_unpack(struct gt_unpacker *unpacker, const struct gt_chunk_header *header,
+                                const void *frame, gt_item_sink *sink, void *context)
+{
+    if (!open_chunk(unpacker, header, frame))
         return GT_UNPACK_MALFORMED;
     unpacker->time_ns = unpacker->shape_count = unpacker->address_count = 0;
     memset(unpacker->last_new_address, 0, sizeof unpacker->last_new_address);

@@ -19,3 +19,8 @@ bool gt_chunk_header_is_valid(const struct gt_chunk_header *header);
 /* Nothing reaches the sink unless the frame's checksum is right. */
 enum gt_unpack_result gt_unpack(struct gt_unpacker *unpacker, const struct gt_chunk_header *header,
                                 const void *frame, gt_item_sink *sink, void *context);
+
+/* Only the records, which is much faster. Their `seq` is the chunk's. */
+enum gt_unpack_result gt_unpack_records(struct gt_unpacker *unpacker,
+                                        const struct gt_chunk_header *header, const void *frame,
+                                        gt_item_sink *sink, void *context);

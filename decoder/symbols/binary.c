@@ -1,87 +1,64 @@
 #include "decoder/symbols/binary.h"
 
-#include <elfutils/libdwfl.h>
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "decoder/base/text.h"
+#include "decoder/symbols/locate.h"
 #include "decoder/symbols/source.h"
 
 struct gt_binary {
-    const char *path, *name, *problem;
-    Dwfl *session;
-    Dwfl_Module *module;
+    struct gt_named_binary identity;
+    const char *name, *problem;
+    bool is_sought;
+    struct gt_located file;
     struct gt_source *source;
-    struct gt_table frames;
+    struct gt_table addresses;
 };
 
-static bool is_same_build(const struct gt_module *module, Dwfl_Module *loaded,
-                          const struct stat *file)
+struct address {
+    gt_frames frames;
+    bool is_known;   /* stored or looked up, though perhaps with no result */
+    bool is_settled; /* nothing is left to look up or to fill in */
+};
+
+static bool looks_again;
+
+void gt_binaries_look_again(void)
 {
-    if (!*module->build_id)
-        return module->file_bytes == (uint64_t)file->st_size &&
-               module->mtime_ns ==
-                   (uint64_t)file->st_mtim.tv_sec * 1000000000U + (uint64_t)file->st_mtim.tv_nsec;
-    const unsigned char *bits;
-    GElf_Addr unused;
-    const int length = dwfl_module_build_id(loaded, &bits, &unused);
-    if (length <= 0 || strlen(module->build_id) != 2 * (size_t)length)
-        return false;
-    for (int i = 0; i < length; i++) {
-        char hex[3];
-        sprintf(hex, "%02x", bits[i]);
-        if (memcmp(hex, module->build_id + 2 * (size_t)i, 2))
-            return false;
-    }
-    return true;
+    looks_again = true;
 }
 
-/* Returns why it could not be loaded, or NULL. */
-static const char *load(struct gt_binary *binary, const struct gt_module *module)
+static struct gt_binary *binary_with(const struct gt_named_binary *identity)
 {
-    static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo,
-                                              .section_address = dwfl_offline_section_address };
-    /* libdw would otherwise ask the network about every library, NVIDIA's too. */
-    unsetenv("DEBUGINFOD_URLS");
-    struct stat file;
-    if (stat(module->path, &file))
-        return gt_keepf("cannot be read (%s)", strerror(errno));
-    if (!S_ISREG(file.st_mode))
-        return "is not a regular file";
-
-    binary->session = gt_checked(dwfl_begin(&callbacks));
-    /* With a bias of 0, the file's own addresses are the offsets in the trace. */
-    Dwfl_Module *const loaded =
-        dwfl_report_elf(binary->session, binary->name, module->path, -1, 0, true);
-    dwfl_report_end(binary->session, NULL, NULL);
-    if (!loaded)
-        return gt_keepf("cannot be read (%s)", dwfl_errmsg(-1));
-    if (!is_same_build(module, loaded, &file))
-        return *module->build_id ? "was rebuilt since the run (it has another build id)"
-                                 : "was rebuilt or touched since the run (it has no build id)";
-    binary->module = loaded;
-    /* No report shows lines in libc, and unpacking its debug information takes a tenth of a second.
-     */
-    if (!gt_module_is_system(binary->name))
-        binary->source = gt_source_open(loaded);
-    return NULL;
+    static struct gt_table binaries;
+    const uint64_t key =
+        gt_mix(gt_mix(gt_mix(gt_hash_text(identity->path), gt_hash_text(identity->build_id)),
+                      identity->mtime_ns),
+               identity->file_bytes);
+    struct gt_binary *const binary = gt_table_ensure(&binaries, key, sizeof *binary);
+    if (!binary->name) {
+        binary->identity = *identity;
+        binary->identity.path = gt_keep(identity->path, SIZE_MAX);
+        binary->identity.build_id = gt_keep(identity->build_id, SIZE_MAX);
+        binary->name = gt_keep(basename(identity->path), SIZE_MAX);
+    }
+    return binary;
 }
 
 struct gt_binary *gt_binary_of(const struct gt_module *module)
 {
-    static struct gt_table binaries;
-    const uint64_t key = gt_mix(gt_mix(gt_hash_text(module->path), gt_hash_text(module->build_id)),
-                                module->mtime_ns);
-    struct gt_binary *const binary = gt_table_ensure(&binaries, key, sizeof *binary);
-    if (!binary->path) {
-        binary->path = gt_keep(module->path, SIZE_MAX);
-        binary->name = gt_keep(basename(module->path), SIZE_MAX);
-        const char *const why = load(binary, module);
-        if (why)
-            binary->problem =
-                gt_keepf("%s %s, so its frames are shown as offsets", binary->path, why);
+    return binary_with(&(struct gt_named_binary){ module->path, module->build_id,
+                                                  module->file_bytes, module->mtime_ns });
+}
+
+static bool load(struct gt_binary *binary)
+{
+    if (!binary->is_sought) {
+        binary->is_sought = true;
+        binary->file = gt_locate(&binary->identity);
+        /* No report shows lines in libc, and unpacking them takes a tenth of a second. */
+        if (binary->file.module && !gt_module_is_system(binary->name))
+            binary->source = gt_source_open(binary->file.module);
     }
-    return binary;
+    return binary->file.module;
 }
 
 /* The nearest symbol below an address is another function's, where that one's was stripped. */
@@ -95,37 +72,131 @@ static const char *symbol_at(Dwfl_Module *module, uint64_t address)
     return name && within < symbol.st_size ? gt_keep(name, strcspn(name, "@.")) : NULL;
 }
 
-const gt_frames *gt_binary_frames(struct gt_binary *binary, uint64_t offset)
+static gt_frames look_up(const struct gt_binary *binary, uint64_t offset)
 {
-    gt_frames *const frames = gt_table_ensure(&binary->frames, offset, sizeof *frames);
-    if (frames->count)
-        return frames;
-
+    gt_frames frames = { 0 };
     const uint64_t call = offset - 1; /* the return address may be on the next line */
     if (binary->source)
-        gt_source_frames(binary->source, call, frames);
-    if (!frames->count)
-        GT_PUSH(frames, (struct gt_frame){ 0 });
+        gt_source_frames(binary->source, call, &frames);
+    if (!frames.count)
+        GT_PUSH(&frames, (struct gt_frame){ 0 });
 
     /* Debug information has only the bare name of a C++ function that is local to its file. */
-    struct gt_frame *const outermost = &frames->items[frames->count - 1];
-    if (binary->module && (!outermost->symbol || strncmp(outermost->symbol, "_Z", 2))) {
-        const char *const symbol = symbol_at(binary->module, call);
+    struct gt_frame *const outermost = &frames.items[frames.count - 1];
+    if (!outermost->symbol || strncmp(outermost->symbol, "_Z", 2)) {
+        const char *const symbol = symbol_at(binary->file.module, call);
         if (symbol && (!outermost->symbol || !strncmp(symbol, "_Z", 2)))
             outermost->symbol = symbol;
     }
-    GT_EACH(frame, frames) {
-        frame->function = frame->symbol ? gt_demangled(frame->symbol) : NULL;
-        frame->module = binary->name;
-        frame->module_path = binary->path;
-        frame->offset = offset;
-        frame->is_inlined = frame != outermost;
-        gt_frame_classify(frame);
+    /* An empty text would read differently once stored. */
+    GT_EACH(frame, &frames) {
+        frame->symbol = frame->symbol && *frame->symbol ? frame->symbol : NULL;
+        frame->file = frame->file && *frame->file ? frame->file : NULL;
     }
     return frames;
+}
+
+static size_t detail_of(const gt_frames *frames)
+{
+    size_t detail = 0;
+    GT_EACH(frame, frames)
+        detail += (frame->file ? 2 : 0) + (frame->symbol ? 1 : 0);
+    return detail;
+}
+
+/* Keeps whichever says more, and releases the other. */
+static void offer(struct address *address, gt_frames frames, bool wins_a_tie)
+{
+    if (address->is_known && detail_of(&frames) + wins_a_tie <= detail_of(&address->frames)) {
+        free(frames.items);
+        return;
+    }
+    free(address->frames.items);
+    *address = (struct address){ .frames = frames, .is_known = true };
+}
+
+static struct address *settled(struct gt_binary *binary, uint64_t offset)
+{
+    struct address *const address = gt_table_ensure(&binary->addresses, offset, sizeof *address);
+    if (address->is_settled)
+        return address;
+    if ((!address->is_known || looks_again || gt_locate_has_places()) && load(binary))
+        offer(address, look_up(binary, offset), !binary->file.is_guess);
+    if (!address->is_known) {
+        GT_PUSH(&address->frames, (struct gt_frame){ 0 });
+        binary->problem = gt_keepf("%s %s, so its frames are shown as offsets; point --symbol-path "
+                                   "or --sysroot at the file that ran",
+                                   binary->identity.path, binary->file.problem);
+    }
+    GT_EACH(frame, &address->frames) {
+        frame->function = frame->symbol ? gt_demangled(frame->symbol) : NULL;
+        frame->module = binary->name;
+        frame->module_path = binary->identity.path;
+        frame->offset = offset;
+        frame->is_inlined = frame != &address->frames.items[address->frames.count - 1];
+        gt_frame_classify(frame);
+    }
+    address->is_settled = true;
+    return address;
+}
+
+const gt_frames *gt_binary_frames(struct gt_binary *binary, uint64_t offset)
+{
+    return &settled(binary, offset)->frames;
 }
 
 const char *gt_binary_problem(const struct gt_binary *binary)
 {
     return binary->problem;
+}
+
+struct lesson {
+    void (*each)(void *context, struct gt_binary *binary, uint64_t offset);
+    void *context;
+    const char *path; /* in the stored names; it stands for `binary` */
+    struct gt_binary *binary;
+};
+
+static void learn(void *context, const struct gt_named_binary *identity,
+                  const struct gt_named_address *stored)
+{
+    struct lesson *const lesson = context;
+    if (lesson->path != identity->path) {
+        lesson->path = identity->path;
+        lesson->binary = binary_with(identity);
+    }
+    gt_frames frames = { 0 };
+    for (const struct gt_name *name = stored->names; name < stored->names + stored->count; name++)
+        GT_PUSH(&frames,
+                (struct gt_frame){ .symbol = name->symbol ? gt_keep(name->symbol, SIZE_MAX) : NULL,
+                                   .file = name->file ? gt_keep(name->file, SIZE_MAX) : NULL,
+                                   .line = name->line });
+    offer(gt_table_ensure(&lesson->binary->addresses, stored->offset, sizeof(struct address)),
+          frames, false);
+    if (lesson->each)
+        lesson->each(lesson->context, lesson->binary, stored->offset);
+}
+
+void gt_binaries_learn(struct gt_span names,
+                       void (*each)(void *context, struct gt_binary *binary, uint64_t offset),
+                       void *context)
+{
+    gt_names_read(names, learn, &(struct lesson){ .each = each, .context = context });
+}
+
+const struct gt_named_binary *gt_binary_identity(const struct gt_binary *binary)
+{
+    return &binary->identity;
+}
+
+bool gt_binary_names(struct gt_binary *binary, uint64_t offset, struct gt_named_address *named)
+{
+    const struct address *const address = settled(binary, offset);
+    named->offset = offset;
+    named->count = GT_MIN(address->frames.count, GT_MAX_NAMES_PER_ADDRESS);
+    for (size_t i = 0; i < named->count; i++) {
+        const struct gt_frame *const frame = &address->frames.items[i];
+        named->names[i] = (struct gt_name){ frame->symbol, frame->file, frame->line };
+    }
+    return address->is_known;
 }

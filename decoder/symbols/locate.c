@@ -171,37 +171,37 @@ static struct candidate best_of(gt_texts *paths, const char *build_id, const cha
     return best;
 }
 
-static bool has_recorded_time(const struct gt_module *module, const struct stat *file)
+static bool has_recorded_time(const struct gt_named_binary *binary, const struct stat *file)
 {
     /* Archives and container images keep whole seconds. */
-    return (uint64_t)file->st_mtim.tv_sec == module->mtime_ns / NS_PER_SECOND &&
+    return (uint64_t)file->st_mtim.tv_sec == binary->mtime_ns / NS_PER_SECOND &&
            (!file->st_mtim.tv_nsec ||
-            (uint64_t)file->st_mtim.tv_nsec == module->mtime_ns % NS_PER_SECOND);
+            (uint64_t)file->st_mtim.tv_nsec == binary->mtime_ns % NS_PER_SECOND);
 }
 
 /* A copy has a new time, so in a place that the user named, the size alone has to do. */
-static struct candidate likest_of(const gt_texts *paths, const struct gt_module *module,
+static struct candidate likest_of(const gt_texts *paths, const struct gt_named_binary *binary,
                                   bool *is_guess)
 {
     struct candidate guess = { 0 };
     GT_EACH(path, paths) {
         const struct candidate found = examine(*path);
-        if (found.problem || *found.build_id || (uint64_t)found.file.st_size != module->file_bytes)
+        if (found.problem || *found.build_id || (uint64_t)found.file.st_size != binary->file_bytes)
             continue;
-        if (has_recorded_time(module, &found.file))
+        if (has_recorded_time(binary, &found.file))
             return found;
-        if (!guess.path && *path != module->path)
+        if (!guess.path && *path != binary->path)
             guess = found;
     }
     *is_guess = guess.path;
     return guess;
 }
 
-static const char *why_not(const char *path, const struct gt_module *module)
+static const char *why_not(const char *path, const struct gt_named_binary *binary)
 {
     const struct candidate found = examine(path);
     return found.problem       ? found.problem
-           : *module->build_id ? "was rebuilt since the run (it has another build id)"
+           : *binary->build_id ? "was rebuilt since the run (it has another build id)"
                                : "was rebuilt or touched since the run (it has no build id)";
 }
 
@@ -274,44 +274,44 @@ static Dwfl_Module *load(const struct candidate *chosen)
     return loaded;
 }
 
-struct gt_located gt_locate(const struct gt_module *module)
+struct gt_located gt_locate(const struct gt_named_binary *binary)
 {
     elf_version(EV_CURRENT);
-    const char *const name = basename(module->path), *const folder = folder_of(module->path);
+    const char *const name = basename(binary->path), *const folder = folder_of(binary->path);
     struct gt_located located = { 0 };
     struct candidate chosen;
     gt_texts paths = { 0 };
-    add_rooted(&paths, module->path);
+    add_rooted(&paths, binary->path);
     add_in_places(&paths, name);
-    add_in_places(&paths, module->path + (*module->path == '/'));
+    add_in_places(&paths, binary->path + (*binary->path == '/'));
     GT_EACH(place, &places) {
-        if (*module->build_id || !strcmp(basename(*place), name))
+        if (*binary->build_id || !strcmp(basename(*place), name))
             GT_PUSH(&paths, *place);
     }
-    if (*module->build_id) {
-        add_by_build_id(&paths, module->build_id);
+    if (*binary->build_id) {
+        add_by_build_id(&paths, binary->build_id);
         add_by_debug_name(&paths, folder, gt_keepf("%s.debug", name));
-        chosen = best_of(&paths, module->build_id, folder);
+        chosen = best_of(&paths, binary->build_id, folder);
     } else {
-        chosen = likest_of(&paths, module, &located.is_guess);
+        chosen = likest_of(&paths, binary, &located.is_guess);
     }
 
     if (!chosen.path) {
         /* A file that is there but will not do says more than one that is absent. */
-        const char *nearest = module->path;
+        const char *nearest = binary->path;
         for (size_t i = paths.count; i--;) {
             if (!strcmp(basename(paths.items[i]), name) && !access(paths.items[i], F_OK))
                 nearest = paths.items[i];
         }
-        located.problem = why_not(nearest, module);
-        if (nearest != module->path)
+        located.problem = why_not(nearest, binary);
+        if (nearest != binary->path)
             located.problem = gt_keepf("was found as %s, which %s", nearest, located.problem);
     } else if (!(located.module = load(&chosen))) {
         located.problem = gt_keepf("cannot be read (%s)", dwfl_errmsg(-1));
     } else if (located.is_guess) {
         gt_warn("taking %s for %s by its name and size alone, since it has no build id; if it was "
                 "rebuilt, its names will be wrong",
-                chosen.path, module->path);
+                chosen.path, binary->path);
     }
     free(paths.items);
     return located;

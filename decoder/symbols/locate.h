@@ -7,7 +7,8 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "decoder/model/catalog.h"
+#include "decoder/base/base.h"
+#include "trace/names.h"
 
 /* Where to look besides the recorded paths. A place is a folder or a file. */
 void gt_locate_add_place(const char *path);
@@ -20,4 +21,4 @@ struct gt_located {
     bool is_guess;       /* it has no build id, and only its name and size agree */
 };
 
-struct gt_located gt_locate(const struct gt_module *module);
+struct gt_located gt_locate(const struct gt_named_binary *binary);

@@ -249,13 +249,13 @@ const struct gt_verb gt_verb_diff = {
         "Example: gputrace diff main-traces/ branch-traces/\n\n"
         "Usage: gputrace diff [options] OLD NEW\n\n"
         "Compares leaks, shares of the peak, allocation counts and kernel time. OLD and NEW are\n"
-        "traces or folders of them, and each needs its own binaries for the names of its sites.\n"
+        "traces or folders of them, each with stored names or else with its own binaries.\n"
         "Exits with 1 on a new or larger leak, or a peak that grew too much; 3 if inconclusive.\n\n"
         "      --tolerance LIMIT     how much the peak may grow: 5% (default), or a size\n"
         "      --rename OLD=NEW      match names that differ by this word; may be repeated\n"
         "      --ignore PATTERN      leave out frames whose function, file or module has it\n"
         "      --suppressions FILE, --no-default-suppressions, --allow-no-cuda   as in leaks\n"
         "      --format NAME         text (default) or json\n"
-        "  -o, --output FILE         write there, not to stdout\n",
+        "  -o, --output FILE         write there, not to stdout\n" GT_SYMBOL_HELP,
     .run = run,
 };

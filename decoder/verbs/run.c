@@ -1,18 +1,22 @@
+#include <errno.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "decoder/base/text.h"
 #include "decoder/gate/options.h"
 #include "decoder/launch.h"
 #include "decoder/report/leak_formats.h"
+#include "decoder/store/store.h"
 #include "trace/path.h"
 
-enum { ERROR_EXITCODE = GT_FIRST_VERB_OPTION, NO_CHILDREN, FORMAT, REPORT };
+enum { ERROR_EXITCODE = GT_FIRST_VERB_OPTION, NO_CHILDREN, NO_SYMBOLIZE, FORMAT, REPORT };
 
 struct request {
     struct gt_launch launch;
     int error_exitcode;
     enum gt_leak_format format;
     const char *report_path;
+    bool skips_names;
 };
 
 static struct request parse(int argc, char **argv)
@@ -22,6 +26,7 @@ static struct request parse(int argc, char **argv)
                                              { "error-exitcode", required_argument, NULL,
                                                ERROR_EXITCODE },
                                              { "no-children", no_argument, NULL, NO_CHILDREN },
+                                             { "no-symbolize", no_argument, NULL, NO_SYMBOLIZE },
                                              { "format", required_argument, NULL, FORMAT },
                                              { "report", required_argument, NULL, REPORT },
                                              { 0 } };
@@ -33,6 +38,8 @@ static struct request parse(int argc, char **argv)
             request.error_exitcode = (int)gt_option_number("--error-exitcode", optarg, 255);
         else if (option == NO_CHILDREN)
             request.launch.skips_children = true;
+        else if (option == NO_SYMBOLIZE)
+            request.skips_names = true;
         else if (option == FORMAT)
             request.format =
                 (enum gt_leak_format)gt_option_choice("--format", optarg, GT_LEAK_FORMATS);
@@ -56,6 +63,31 @@ static void name_traces(const gt_texts *traces)
     else
         gt_warn("wrote %s and %s", first, gt_count_text(traces->count - 1, "more trace"));
     free(first);
+}
+
+/*
+ * In a child, which has all the names that the report looked up, and cannot change our exit status
+ * even by crashing.
+ */
+static void store_names(const gt_texts *traces)
+{
+    fflush(NULL);
+    const pid_t child = fork();
+    if (!child) {
+        GT_EACH(path, traces) {
+            const struct gt_stored stored = gt_store_names(*path, &(struct gt_store_request){ 0 });
+            if (stored.failure)
+                gt_warn("no names were stored in %s: %s", gt_short_path(*path), stored.failure);
+            free(stored.names.problems.items);
+        }
+        _exit(0);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        gt_warn("no names were stored: %s", strerror(errno));
+    else if (status)
+        gt_warn("storing names was cut short; the traces are intact, and 'gputrace symbolize' "
+                "tries again");
 }
 
 static int run(int argc, char **argv)
@@ -84,9 +116,11 @@ static int run(int argc, char **argv)
     }
     const bool is_clean = report.verdict == GT_CLEAN;
     gt_report_release(&report);
-    free(traces.items);
     if (out != stderr)
         gt_output_finish(out);
+    if (traces.count && !request.skips_names)
+        store_names(&traces);
+    free(traces.items);
     if (!status && !is_clean)
         return request.error_exitcode;
     gt_exit_like(status);
@@ -103,7 +137,8 @@ const struct gt_verb gt_verb_run = {
         "                            program, %h the host, %p the pid, %q{VAR} a variable\n"
         "      --error-exitcode N    exit with N if the command succeeded but is not clean\n"
         "      --no-children         trace the first process only\n"
+        "      --no-symbolize        do not store names in the traces afterwards\n"
         "      --report FILE         also write the report there\n"
-        "      --format NAME         of the report, as in leaks\n" GT_GATE_HELP,
+        "      --format NAME         of the report, as in leaks\n" GT_GATE_HELP GT_SYMBOL_HELP,
     .run = run,
 };

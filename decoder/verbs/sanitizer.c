@@ -77,6 +77,6 @@ const struct gt_verb gt_verb_sanitizer = {
         "      --log-file FILE       write the log there, not to stdout\n"
         "      --tool memcheck       the only tool there is\n"
         "      --error-exitcode N    if the command succeeded but is not clean (default "
-        "1)\n" GT_GATE_HELP,
+        "1)\n" GT_GATE_HELP GT_SYMBOL_HELP,
     .run = run,
 };

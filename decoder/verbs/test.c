@@ -132,7 +132,7 @@ static int run(int argc, char **argv)
     if (format != TEXT && !gt_policy()->generates_rules)
         gt_units_print_text(stderr, &plan, &units, seconds);
     gt_output_finish(out);
-    return gt_units_verdict(&units);
+    return gt_verdict_exit(gt_units_verdict(&units));
 }
 
 const struct gt_verb gt_verb_test = {
@@ -155,6 +155,6 @@ const struct gt_verb gt_verb_test = {
         "      --tool NAME           use compute-sanitizer's memcheck, initcheck, racecheck or\n"
         "                            synccheck in place of the tracer\n"
         "      --format NAME         text (default), json or junit\n"
-        "  -o, --output FILE         write there, not to stdout\n" GT_GATE_HELP,
+        "  -o, --output FILE         write there, not to stdout\n" GT_GATE_HELP GT_SYMBOL_HELP,
     .run = run,
 };

@@ -8,7 +8,8 @@ FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer,address,undefine
     -fno-sanitize-recover=all
 
 fuzz_objects := $(patsubst %.c,$(FUZZ)/obj/%.o,$(wildcard tests/fuzz/*.c decoder/base/*.c \
-    decoder/model/*.c) $(patsubst %,trace/%.c,event index live pack path reader record size unpack))
+    decoder/model/*.c) $(patsubst %,trace/%.c,\
+    annex event index live names pack path reader record size unpack))
 
 $(FUZZ)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -21,7 +22,7 @@ $(FUZZ)/fuzz_trace: $(fuzz_objects)
 .PHONY: fuzz
 fuzz: $(FUZZ)/fuzz_trace
 	@mkdir -p $(FUZZ)/corpus
-	@for mode in Columns Live Packed Items; do echo $$mode >$(FUZZ)/corpus/$$mode; done
+	@for mode in Columns Names Live Packed Items; do echo $$mode >$(FUZZ)/corpus/$$mode; done
 	ASAN_OPTIONS=quarantine_size_mb=64 $< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20 \
 	    -rss_limit_mb=512 -malloc_limit_mb=64 -entropic_scale_per_exec_time=1 \
 	    -print_final_stats=1 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus tests/golden

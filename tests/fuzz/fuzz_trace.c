@@ -8,6 +8,7 @@
 
 #include "tests/fuzz/checked_model.h"
 #include "tests/fuzz/items.h"
+#include "trace/names.h"
 #include "trace/pack.h"
 #include "trace/reader.h"
 #include "trace/record.h"
@@ -17,6 +18,7 @@
 enum mode {
     AS_FILE = GT_FILE_MAGIC & 0xff,
     AS_COLUMNS = 'C',      /* the contents of a chunk, under valid checksums */
+    AS_NAMES = 'N',        /* the names in an annex, under valid checksums */
     AS_LIVE_FILE = 'L',    /* the slots of a live file */
     AS_PACKED_ITEMS = 'P', /* items that go through the packer and the reader */
     /* Any other: items that go straight to the model. */
@@ -51,13 +53,42 @@ static void write_trace(const void *chunks, size_t size_bytes)
     write_at(trace_path, chunks, size_bytes, sizeof header);
 }
 
+static void check_names(void *context, const struct gt_named_binary *binary,
+                        const struct gt_named_address *address)
+{
+    const struct gt_annex *const annex = context;
+    INSIST(strlen(binary->path) + strlen(binary->build_id) < annex->names_bytes);
+    INSIST(address->count && address->count <= GT_MAX_NAMES_PER_ADDRESS);
+    for (size_t i = 0; i < address->count; i++) {
+        const struct gt_name *const name = &address->names[i];
+        INSIST((!name->symbol || strlen(name->symbol)) && (!name->file || strlen(name->file)));
+    }
+}
+
+static bool check_record(void *context, const struct gt_item *item)
+{
+    (void)context;
+    INSIST(item->record && item->record->text_bytes <= GT_MAX_TEXT_BYTES);
+    return true;
+}
+
+/* What `symbolize` reads. The reader must offer only names that are well formed. */
+static void survey(struct gt_reader *reader)
+{
+    struct gt_annex annex = gt_reader_file(reader)->annex;
+    INSIST(gt_names_read(gt_annex_names(&annex), check_names, &annex));
+    gt_reader_read_records(reader, check_record, NULL);
+}
+
 /* Returns whether the trace was found whole. */
 static bool replay(struct checked_model *checked)
 {
     char error[128];
     struct gt_reader *const reader = gt_reader_open(trace_path, error, sizeof error);
-    if (reader)
+    if (reader) {
+        survey(reader);
         gt_reader_read(reader, GT_READ_ALL, checked_model_apply, checked);
+    }
     const bool is_whole = reader && !*gt_reader_status(reader)->damage;
     gt_reader_close(reader);
     unlink(trace_path);
@@ -80,6 +111,18 @@ static void write_columns(struct gt_span in)
     memcpy(chunk, &header, sizeof header);
     write_trace(chunk, sizeof header + header.packed_bytes);
     free(chunk);
+}
+
+static void write_names(struct gt_span in)
+{
+    struct gt_annex annex = { .live_bytes = gt_get_varint(&in) % 2 && in.at < in.end };
+    annex.content = (uint8_t *)in.at;
+    annex.names_bytes = (size_t)(in.end - in.at) - annex.live_bytes;
+    size_t size_bytes;
+    void *const packed = gt_checked(gt_annex_pack(&annex, &size_bytes));
+    write_trace("", 0);
+    write_at(trace_path, packed, size_bytes, sizeof(struct gt_file_header));
+    free(packed);
 }
 
 static void take_bytes(struct gt_span *in, void *out, size_t size_bytes)
@@ -160,6 +203,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
         break;
     case AS_COLUMNS:
         write_columns(rest);
+        replay(&checked);
+        break;
+    case AS_NAMES:
+        write_names(rest);
         replay(&checked);
         break;
     case AS_LIVE_FILE:
