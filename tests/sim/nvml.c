@@ -3,6 +3,7 @@
 #include "sim.h"
 #include "tool.h"
 
+#define NVML_NO_UNVERSIONED_FUNC_DEFS /* for the prototypes of older forms */
 #include <nvml.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 #pragma weak sim_tool_other_process_bytes
 
 #define NO_MIG_INSTANCE 0xffffffffU
+#define MAX_PROCESSES 2
 
 static atomic_int users;
 static char handles[SIM_MAX_DEVICES];
@@ -38,21 +40,40 @@ nvmlReturn_t nvmlShutdown(void)
     return NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *handle)
+nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *version)
+{
+    if (!version)
+        return NVML_ERROR_INVALID_ARGUMENT;
+    *version = (int)setting("SIM_DRIVER_VERSION", CUDA_VERSION);
+    return NVML_SUCCESS;
+}
+
+/* `format` makes a device's name from its number. */
+static nvmlReturn_t find_named(const char *name, const char *format, nvmlDevice_t *handle)
 {
     if (!users)
         return NVML_ERROR_UNINITIALIZED;
-    if (!uuid || !handle)
+    if (!name || !handle)
         return NVML_ERROR_INVALID_ARGUMENT;
     for (int device = 0; device < sim_tool_device_count(); device++) {
         char text[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
-        snprintf(text, sizeof text, SIM_UUID_FORMAT, device);
-        if (!strcasecmp(text, uuid)) {
+        snprintf(text, sizeof text, format, device);
+        if (!strcasecmp(text, name)) {
             *handle = (nvmlDevice_t)&handles[device];
             return NVML_SUCCESS;
         }
     }
     return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *handle)
+{
+    return find_named(uuid, SIM_UUID_FORMAT, handle);
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, nvmlDevice_t *handle)
+{
+    return find_named(bus_id, "00000000:%02X:00.0", handle);
 }
 
 static nvmlReturn_t find_device(nvmlDevice_t handle, const void *out, int *device)
@@ -91,7 +112,7 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t handle, unsign
     if (result)
         return result;
 
-    nvmlProcessInfo_t found[2];
+    nvmlProcessInfo_t found[MAX_PROCESSES];
     unsigned found_count = 0;
     if (sim_tool_other_process_bytes())
         found[found_count++] = process(SIM_OTHER_PID, sim_tool_other_process_bytes());
@@ -107,4 +128,30 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t handle, unsign
     for (unsigned i = 0; i < found_count; i++)
         processes[i] = found[i];
     return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t handle, unsigned *count,
+                                                  nvmlProcessInfo_v1_t *processes)
+{
+    nvmlProcessInfo_t found[MAX_PROCESSES];
+    const nvmlReturn_t result =
+        nvmlDeviceGetComputeRunningProcesses_v3(handle, count, processes ? found : NULL);
+    for (unsigned i = 0; !result && processes && i < *count; i++)
+        processes[i] = (nvmlProcessInfo_v1_t){ found[i].pid, found[i].usedGpuMemory };
+    return result;
+}
+
+/* The devices have no NVLink. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t handle, unsigned link,
+                                                 nvmlIntNvLinkDeviceType_t *type)
+{
+    return NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t handle, unsigned link,
+                                                 nvmlPciInfo_t *pci)
+{
+    return NVML_ERROR_NOT_SUPPORTED;
 }

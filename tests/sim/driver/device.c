@@ -129,6 +129,7 @@ ENTRY(cuDeviceGetAttribute, 2000, PLAIN, pi, attrib, dev)
 {
     static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 1024,
+        [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
         [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
         [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = MULTIPROCESSORS,
         [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
@@ -140,7 +141,7 @@ ENTRY(cuDeviceGetAttribute, 2000, PLAIN, pi, attrib, dev)
     const CUresult result =
         check_query((unsigned)attrib < CU_DEVICE_ATTRIBUTE_MAX ? pi : NULL, dev);
     if (!result)
-        *pi = values[attrib];
+        *pi = attrib == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? dev : values[attrib];
     return result;
 }
 

@@ -87,6 +87,16 @@ ENTRY(cuStreamCreate, 2000, IN_CONTEXT, phStream, Flags)
     return stream_create(phStream, context_current(), Flags);
 }
 
+/* Both are 0 on a device that has no stream priorities. */
+ENTRY(cuCtxGetStreamPriorityRange, 5050, IN_CONTEXT, leastPriority, greatestPriority)
+{
+    if (leastPriority)
+        *leastPriority = 0;
+    if (greatestPriority)
+        *greatestPriority = 0;
+    return CUDA_SUCCESS;
+}
+
 ENTRY(cuStreamCreateWithPriority, 5050, IN_CONTEXT, phStream, flags, priority)
 {
     return stream_create(phStream, context_current(), flags);
@@ -166,6 +176,12 @@ ENTRY_PTSZ(cuStreamWaitEvent, 3020, PLAIN, hStream, hEvent, Flags)
         return CUDA_ERROR_STREAM_CAPTURE_MERGE;
     *queue.capture = event->capture;
     return CUDA_SUCCESS;
+}
+
+/* Device memory has no backing to write to. */
+ENTRY_PTSZ(cuStreamWriteValue32_v2, 11070, PLAIN, stream, addr, value, flags)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 ENTRY(cuEventCreate, 2000, IN_CONTEXT, phEvent, Flags)

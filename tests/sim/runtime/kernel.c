@@ -77,6 +77,11 @@ void __cudaRegisterFunction(void **binary, const char *stub, char *device_functi
         continue;
 }
 
+/* Kernels run no code, so their variables need no place. */
+void __cudaRegisterVar(void)
+{
+}
+
 /* By its host stub, or by the handle that __cudaGetKernel gave. */
 static struct kernel *find(const void *key)
 {

@@ -120,6 +120,21 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device)
     return FORWARD(cuDeviceGetDefaultMemPool(pool, device));
 }
 
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr which, void *value)
+{
+    return FORWARD(cuMemPoolGetAttribute(pool, (CUmemPool_attribute)which, value));
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr which, void *value)
+{
+    return FORWARD(cuMemPoolSetAttribute(pool, (CUmemPool_attribute)which, value));
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept_bytes)
+{
+    return FORWARD(cuMemPoolTrimTo(pool, kept_bytes));
+}
+
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
     return FORWARD(cuMemGetInfo(free_bytes, total_bytes));

@@ -22,6 +22,10 @@
 #define DRIVER_CALLS(X) \
     X(cuDriverGetVersion, 2020, ) \
     X(cuDeviceGetCount, 2000, ) \
+    X(cuDeviceGetAttribute, 2000, ) \
+    X(cuDeviceGetName, 2000, ) \
+    X(cuDeviceGetUuid, 11040, _v2) \
+    X(cuDeviceTotalMem, 3020, _v2) \
     X(cuDevicePrimaryCtxRetain, 7000, ) \
     X(cuDevicePrimaryCtxRelease, 7000, ) \
     X(cuDevicePrimaryCtxReset, 7000, ) \
@@ -29,6 +33,7 @@
     X(cuCtxGetCurrent, 4000, ) \
     X(cuCtxSetCurrent, 4000, ) \
     X(cuCtxGetDevice, 2000, ) \
+    X(cuCtxGetStreamPriorityRange, 5050, ) \
     X(cuCtxSynchronize, 2000, ) \
     X(cuCtxDetach, 2000, ) \
     X(cuMemGetInfo, 3020, _v2) \
@@ -41,14 +46,20 @@
     X(cuMemHostRegister, 6050, _v2) \
     X(cuMemHostUnregister, 4000, ) \
     X(cuDeviceGetDefaultMemPool, 11020, ) \
+    X(cuMemPoolGetAttribute, 11020, ) \
+    X(cuMemPoolSetAttribute, 11020, ) \
+    X(cuMemPoolTrimTo, 11020, ) \
     X(cuArray3DCreate, 3020, _v2) \
     X(cuArrayDestroy, 2000, ) \
     X(cuMipmappedArrayCreate, 5000, ) \
     X(cuMipmappedArrayDestroy, 5000, ) \
     X(cuStreamCreate, 2000, ) \
+    X(cuStreamCreateWithPriority, 5050, ) \
     X(cuStreamDestroy, 4000, _v2) \
+    X(cuThreadExchangeStreamCaptureMode, 10010, ) \
     X(cuEventCreate, 2000, ) \
     X(cuEventDestroy, 4000, _v2) \
+    X(cuEventQuery, 2000, ) \
     X(cuEventSynchronize, 2000, ) \
     X(cuLibraryLoadData, 12000, ) \
     X(cuLibraryUnload, 12000, ) \
@@ -64,6 +75,9 @@
     X(cuMemsetD8, 3020, _v2) \
     X(cuMemsetD8Async, 3020, ) \
     X(cuStreamSynchronize, 2000, ) \
+    X(cuStreamQuery, 2000, ) \
+    X(cuStreamWaitEvent, 3020, ) \
+    X(cuStreamGetCaptureInfo, 11030, _v2) \
     X(cuEventRecord, 2000, ) \
     X(cuLaunchKernel, 4000, )
 
