@@ -105,6 +105,8 @@ static void put_site(struct writer *writer, const struct gt_site *site, const st
     put_function(writer, &caller, false);
     while (i--) {
         const struct function callee = function_of(&site->path.items[i], &levels);
+        /* callgrind_annotate shows only the lines that have a cost of their own, if only 0. */
+        fprintf(writer->out, "%u 0\n", caller.line);
         put_function(writer, &callee, true);
         /* With a count of 0, callgrind_annotate would take the cost for the caller's own. */
         fprintf(writer->out, "calls=%" PRIu64 " %u\n%u", site->total.blocks, callee.line,
