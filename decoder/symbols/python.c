@@ -30,25 +30,36 @@ static bool is_framework(const char *file)
                                 "numba_cuda/*", "numpy/*", "cuda/*", "pycuda/*", "rmm/*");
 }
 
-/* "PREFIX/lib/", of the first path in the stack that lies in PREFIX/lib/python3.N; or NULL. */
-static const char *find_library_folder(const gt_frames *frames)
+/* "PREFIX/lib/", for each path in the stack that lies in PREFIX/lib/python3.N. */
+static gt_texts find_library_folders(const gt_frames *frames)
 {
+    gt_texts folders = { 0 };
     GT_EACH(frame, frames) {
         const char *const path = frame->is_python ? frame->file : frame->module_path;
         const char *const within = path ? strstr(path, "/lib/python3") : NULL;
         if (within)
-            return gt_keep(path, (size_t)(within - path) + strlen("/lib/"));
+            gt_texts_add_once(&folders, gt_keep(path, (size_t)(within - path) + strlen("/lib/")));
     }
-    return NULL;
+    return folders;
 }
 
-/* conda and Linux distributions keep a package's libraries outside its folder. */
-static bool is_library_of_package(const struct gt_frame *frame, const char *library_folder)
+static bool is_package_code(const struct gt_frame *frame)
 {
-    return !frame->module_path ||
-           (library_folder &&
-            !strncmp(frame->module_path, library_folder, strlen(library_folder))) ||
-           GT_MATCHES(frame->module_path, "/usr/lib/*", "/usr/lib64/*", "/lib/*", "/lib64/*",
+    return GT_MATCHES(frame->module_path, PACKAGES, STANDARD_LIBRARY) ||
+           GT_MATCHES(frame->file, PACKAGES, "*/include/python3*", "*/include/pybind11/*");
+}
+
+/* Generated code, and the libraries that conda and distributions keep outside a package's folder.
+ */
+static bool serves_a_package(const struct gt_frame *frame, const gt_texts *library_folders)
+{
+    if (!frame->module_path)
+        return true;
+    GT_EACH(folder, library_folders) {
+        if (!strncmp(frame->module_path, *folder, strlen(*folder)))
+            return true;
+    }
+    return GT_MATCHES(frame->module_path, "/usr/lib/*", "/usr/lib64/*", "/lib/*", "/lib64/*",
                       "*/libtorch*.so", "*/libc10*.so", "*/cuda/bindings/*");
 }
 
@@ -92,8 +103,8 @@ static void disown_launcher(gt_frames *frames)
 
 void gt_python_disown(gt_frames *frames)
 {
-    const char *const library_folder = find_library_folder(frames);
-    bool is_python_stack = library_folder;
+    const gt_texts folders = find_library_folders(frames);
+    bool is_python_stack = folders.count;
     GT_EACH(frame, frames)
         is_python_stack |= frame->is_python;
     GT_EACH(frame, frames) {
@@ -101,12 +112,10 @@ void gt_python_disown(gt_frames *frames)
             continue;
         if (frame->is_python
                 ? is_installed_source(frame->file)
-                : GT_MATCHES(frame->module_path, PACKAGES) ||
-                      GT_MATCHES(frame->file, PACKAGES, "*/include/python3*",
-                                 "*/include/pybind11/*") ||
-                      (is_python_stack && is_library_of_package(frame, library_folder)))
+                : is_package_code(frame) || (is_python_stack && serves_a_package(frame, &folders)))
             frame->owner = GT_OWNER_INSTALLED;
     }
+    free(folders.items);
     disown_linked_interpreter(frames);
     disown_launcher(frames);
 }
