@@ -51,7 +51,7 @@ static bool is_cuda(const struct gt_frame *frame)
         GT_MATCHES(frame->module, "libcublas*", "libcudnn*", "libcufft*", "libcurand*",
                    "libcusolver*", "libcusparse*", "libcutensor*", "libcufile*", "libnccl[.-]*",
                    "libnvrtc*", "libnvJitLink*", "libnvidia-*", "libnvshmem*", "libnvjpeg*",
-                   "libnpp*") ||
+                   "libnpp*", "libnvToolsExt*") ||
         GT_MATCHES(frame->symbol, "libcudart_static_*", "__cudart*", "*__device_stub_*"))
         return true;
     /* With source lines, a function's own name proves nothing: users write cudaCheck and cuAlloc.
@@ -59,11 +59,11 @@ static bool is_cuda(const struct gt_frame *frame)
     if (frame->file)
         return GT_MATCHES(frame->file, "*/cuda_runtime.h", "*/cuda_runtime_api.h",
                           "*/include/crt/*", "*/include/thrust/*", "*/include/cub/*",
-                          "*/include/cuda/*", "*/include/cccl/*", "*.cudafe1.stub.c");
+                          "*/include/cuda/*", "*/include/cccl/*", "*/nvtx3/*", "*.cudafe1.stub.c");
     return GT_MATCHES(frame->symbol, "cuda[A-Z]*", "cu[A-Z]*", "__cuda*", "cudart*", "cublas*",
-                      "cudnn*", "nccl[A-Z]*", "_ZN6cudart*", "_ZN6thrust*", "_ZN3cub*", "_ZN4cuda*",
-                      "_Z[0-9L]*cudaMalloc*I*E9cudaError*", "_Z[0-9L]*cudaHostAllocI*",
-                      "_Z[0-9L]*cudaMalloc*PPv*");
+                      "cudnn*", "nccl[A-Z]*", "nvtx[A-Z]*", "_ZN6cudart*", "_ZN6thrust*",
+                      "_ZN3cub*", "_ZN4cuda*", "_Z[0-9L]*cudaMalloc*I*E9cudaError*",
+                      "_Z[0-9L]*cudaHostAllocI*", "_Z[0-9L]*cudaMalloc*PPv*");
 }
 
 bool gt_module_is_system(const char *name)
