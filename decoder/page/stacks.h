@@ -1,0 +1,24 @@
+/*
+ * stacks: every stack that the page names, as one tree of calls. Ranks run the same code, so all
+ * processes and findings share it.
+ */
+#pragma once
+
+#include "decoder/symbols/stack.h"
+
+struct gt_page_stacks {
+    size_t bytes;     /* that they take in the page */
+    size_t max_bytes; /* the caller's to raise */
+
+    /* Private. */
+    json_t *frames, *calls, *stacks;
+    struct gt_table frame_index, call_index, stack_index;
+};
+
+struct gt_page_stacks gt_page_stacks_begin(void);
+
+/* The stack's index, or -1 if it is new and max_bytes has been reached. */
+int64_t gt_page_stack(struct gt_page_stacks *table, const struct gt_stack *stack);
+
+/* The table is used up. */
+json_t *gt_page_stacks_finish(struct gt_page_stacks *table);
