@@ -3,6 +3,7 @@
 #include "decoder/base/text.h"
 #include "decoder/symbols/locate.h"
 #include "decoder/symbols/source.h"
+#include "decoder/symbols/symtab.h"
 
 struct gt_binary {
     struct gt_named_binary identity;
@@ -10,6 +11,7 @@ struct gt_binary {
     bool is_sought;
     struct gt_located file;
     struct gt_source *source;
+    struct gt_symtab *symtab;
     struct gt_table addresses;
 };
 
@@ -61,18 +63,7 @@ static bool load(struct gt_binary *binary)
     return binary->file.module;
 }
 
-/* The nearest symbol below an address is another function's, where that one's was stripped. */
-static const char *symbol_at(Dwfl_Module *module, uint64_t address)
-{
-    GElf_Off within;
-    GElf_Sym symbol;
-    const char *const name =
-        dwfl_module_addrinfo(module, address, &within, &symbol, NULL, NULL, NULL);
-    /* What follows the name is a version, or the compiler's mark of a specialised copy. */
-    return name && within < symbol.st_size ? gt_keep(name, strcspn(name, "@.")) : NULL;
-}
-
-static gt_frames look_up(const struct gt_binary *binary, uint64_t offset)
+static gt_frames look_up(struct gt_binary *binary, uint64_t offset)
 {
     gt_frames frames = { 0 };
     const uint64_t call = offset - 1; /* the return address may be on the next line */
@@ -84,7 +75,9 @@ static gt_frames look_up(const struct gt_binary *binary, uint64_t offset)
     /* Debug information has only the bare name of a C++ function that is local to its file. */
     struct gt_frame *const outermost = &frames.items[frames.count - 1];
     if (!outermost->symbol || strncmp(outermost->symbol, "_Z", 2)) {
-        const char *const symbol = symbol_at(binary->file.module, call);
+        if (!binary->symtab)
+            binary->symtab = gt_symtab_open(binary->file.module);
+        const char *const symbol = gt_symtab_name(binary->symtab, call);
         if (symbol && (!outermost->symbol || !strncmp(symbol, "_Z", 2)))
             outermost->symbol = symbol;
     }

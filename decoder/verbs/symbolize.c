@@ -8,8 +8,8 @@ enum { ENDED = 256 };
 static void describe(const char *path, const struct gt_stored *stored)
 {
     const struct gt_gathered *const names = &stored->names;
-    gt_warn("%s: %s %zu of %s", path, stored->is_unchanged ? "already has" : "stored", names->named,
-            gt_count_text(names->named + names->unnamed, "frame"));
+    gt_warn("%s: %s names for %zu of %s", path, stored->is_unchanged ? "already has" : "stored",
+            names->named, gt_count_text(names->named + names->unnamed, "frame"));
 }
 
 static int symbolize(int argc, char **argv)

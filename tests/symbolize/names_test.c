@@ -5,6 +5,7 @@
 
 #include "tests/symbolize/symbolize.h"
 #include "trace/names.h"
+#include "trace/pack.h"
 #include "trace/reader.h"
 
 TestSuite(stored_names, .timeout = 240);
@@ -238,4 +239,30 @@ Test(stored_names, more_names_than_the_limit_are_refused)
         append_annex(names, size_bytes);
         items_in("t.gtrace", extra);
     }
+}
+
+/* A whole chunk counts even beyond the committed bytes. */
+static void append_unknown_record(void)
+{
+    FILE *const file = fopen("t.gtrace", "r+");
+    struct gt_chunk_header header = { 0 };
+    cr_assert(file && !fseek(file, sizeof(struct gt_file_header), SEEK_SET));
+    while (fread(&header, sizeof header, 1, file))
+        fseek(file, header.packed_bytes, SEEK_CUR);
+    struct gt_packer *const packer = gt_packer_create();
+    gt_packer_begin(packer, header.first_seq + header.slots);
+    gt_packer_add_record(packer, (const uint8_t[]){ GT_FIRST_OPTIONAL_TYPE - 1, 0 }, 2);
+    size_t size_bytes;
+    const void *const chunk = gt_packer_finish(packer, &size_bytes);
+    cr_assert(fwrite(chunk, size_bytes, 1, file) && !fclose(file));
+}
+
+Test(stored_names, an_unknown_record_survives)
+{
+    trace_app("cli/sites.shared");
+    append_unknown_record();
+    const char *const before = all_readings();
+    expect_contains(before, "only a newer gputrace understands");
+    sh_ok("gputrace symbolize t.gtrace; rm app");
+    expect_text(all_readings(), before);
 }

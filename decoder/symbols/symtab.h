@@ -1,0 +1,11 @@
+/* symtab: names from a symbol table. libdw's own look-up reads the whole table for each address. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+struct gt_symtab;
+
+struct gt_symtab *gt_symtab_open(Dwfl_Module *module);
+
+/* The symbol that covers the address, as kept text; or NULL. */
+const char *gt_symtab_name(const struct gt_symtab *symtab, uint64_t address);
