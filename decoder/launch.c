@@ -8,26 +8,10 @@
 #include <unistd.h>
 
 #include "decoder/base/table.h"
+#include "decoder/library.h"
 #include "trace/clock.h"
 #include "trace/path.h"
 #include "trace/reader.h"
-
-static const char *find_library(void)
-{
-    const char *path = getenv("GPUTRACE_LIBRARY");
-    if (!path || !*path) {
-        char *const self = realpath("/proc/self/exe", NULL);
-        path = gt_keepf("%.*s/libgputrace.so", self ? (int)(strrchr(self, '/') - self) : 1,
-                        self ? self : ".");
-        free(self);
-    }
-    char *const real = realpath(path, NULL);
-    if (!real)
-        gt_die("%s: %s; set GPUTRACE_LIBRARY to the path of libgputrace.so", path, strerror(errno));
-    path = gt_keep(real, SIZE_MAX);
-    free(real);
-    return path;
-}
 
 const char *gt_temporary_template(void)
 {
@@ -37,7 +21,7 @@ const char *gt_temporary_template(void)
 
 void gt_launch_prepare(struct gt_launch *launch)
 {
-    launch->library = find_library();
+    launch->library = gt_library_find();
     char *const list = gt_checked(strdup(gt_temporary_template()));
     const int fd = mkstemp(list);
     if (fd < 0)
@@ -50,12 +34,6 @@ void gt_launch_prepare(struct gt_launch *launch)
     launch->run_id = gt_run_name() ? NULL
                                    : gt_keepf("%s %" PRIu64, launch->list_path,
                                               gt_clock_read_ns(CLOCK_REALTIME));
-}
-
-static void prepend(const char *variable, const char *value)
-{
-    const char *const old = getenv(variable);
-    setenv(variable, old && *old ? gt_keepf("%s:%s", value, old) : value, 1);
 }
 
 /* Children may change folder, and their traces should still land together. */
@@ -74,12 +52,7 @@ static const char *anchored(const char *pattern)
 void gt_launch_exec(const struct gt_launch *launch, char **argv)
 {
     if (launch->library) {
-        /* LD_PRELOAD has no way to quote a space, but the search path allows one. */
-        const char *const name = basename(launch->library);
-        const bool has_space = strchr(launch->library, ' ');
-        if (has_space)
-            prepend("LD_LIBRARY_PATH", gt_keep(launch->library, (size_t)(name - launch->library)));
-        prepend("LD_PRELOAD", has_space ? name : launch->library);
+        gt_library_preload(launch->library);
         const char *const output = launch->output ? launch->output : getenv("GPUTRACE_OUTPUT");
         setenv("GPUTRACE_OUTPUT", anchored(output && *output ? output : GT_DEFAULT_OUTPUT), 1);
         setenv("GPUTRACE_RUN_LIST", launch->list_path, 1);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <unistd.h>
-#include <wchar.h>
 
 /* From libstdc++; its header is C++ only. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
@@ -14,25 +13,46 @@ static const char *keep_and_free(char *text)
     return kept;
 }
 
+/*
+ * Reads one character and gives its length, or 0 if it is ill-formed. Not mbrtowc, which needs a
+ * UTF-8 locale: before glibc 2.35 a system need not have one.
+ */
+static size_t decode_utf8(const char *text, uint32_t *c)
+{
+    static const uint32_t least_by_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
+    *c = (unsigned char)*text;
+    if (*c < 0x80)
+        return 1;
+    if (*c < 0xc0 || *c >= 0xf8)
+        return 0;
+    const size_t length = *c < 0xe0 ? 2 : *c < 0xf0 ? 3 : 4;
+    *c &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *c = *c << 6 | (text[i] & 0x3f);
+    }
+    const bool is_surrogate = *c >= 0xd800 && *c < 0xe000;
+    return *c < least_by_length[length] || is_surrogate ? 0 : length;
+}
+
 /* With NULL, all control characters are spared. */
 static const char *cleaned(const char *text, const char *spared_controls)
 {
-    size_t left = strlen(text);
-    char *const clean = gt_checked(malloc(4 * left + 1)), *out = clean;
-    while (left) {
-        wchar_t c;
-        size_t length = mbrtowc(&c, text, left, &(mbstate_t){ 0 });
-        if (length > left || c > 0x10ffff || c == 0xfffe || c == 0xffff) {
+    char *const clean = gt_checked(malloc(4 * strlen(text) + 1)), *out = clean;
+    while (*text) {
+        uint32_t c;
+        size_t length = decode_utf8(text, &c);
+        if (!length || c > 0x10ffff || c == 0xfffe || c == 0xffff) {
             out = stpcpy(out, "\xef\xbf\xbd");
-            length = length > left ? 1 : length;
+            length = GT_MAX(length, 1);
         } else if (spared_controls && (c < 0x20 || (c >= 0x7f && c < 0xa0)) &&
-                   !strchr(spared_controls, c)) {
+                   !strchr(spared_controls, (int)c)) {
             out += sprintf(out, "\\x%02x", (unsigned char)c);
         } else {
             out = mempcpy(out, text, length);
         }
         text += length;
-        left -= length;
     }
     *out = '\0';
     return keep_and_free(clean);
