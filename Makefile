@@ -1,4 +1,5 @@
 # `make` builds build/libgputrace.so and build/gputrace, and installs nothing.
+# `make install`, `make deb` and `make wheel` are in packaging/packaging.mk.
 # `make demo` and `make test` first install what is missing; `make deps` installs what the build needs.
 
 B ?= build
@@ -19,20 +20,23 @@ objects_of = $(patsubst %.c,$(B)/obj/%.o,$(1))
 trace_objects := $(call objects_of,$(wildcard trace/*.c))
 preload_objects := $(call objects_of,$(wildcard preload/*.c cupti/*.c))
 decoder_objects := $(call objects_of,$(wildcard decoder/*.c decoder/*/*.c))
-DECODER_LIBS := -ldw -lelf -ljansson -lzstd -l:libstdc++.so.6 -lm -pthread
+DEMANGLER_LIB := -l:libstdc++.so.6
+DECODER_LIBS := -ldw -lelf -ljansson -lzstd $(DEMANGLER_LIB) -lm -pthread
 
-.PHONY: all check-build-needs clean
+.PHONY: all clean
 .DELETE_ON_ERROR:
-all: $(B)/libgputrace.so $(B)/gputrace $(B)/cmake/gputrace/gputraceConfig.cmake
+all: $(B)/libgputrace.so $(B)/gputrace
 
-check-build-needs:
-	@CC='$(CC)' CPPFLAGS='$(GT_CPPFLAGS)' scripts/check-build-needs
+# Once, so that `sudo make install` does not need the builder's CUDA_HOME.
+$(B)/needs-checked: scripts/check-build-needs
+	@scripts/check-build-needs $(CC) $(GT_CPPFLAGS) $(LDFLAGS)
+	@mkdir -p $(@D) && touch $@
 
 # Static thread-local storage: reaching the dynamic kind can call malloc, or take the loader's lock.
 $(trace_objects) $(preload_objects): PIC_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
     -fasynchronous-unwind-tables -fno-plt
 
-$(B)/obj/%.o: %.c | check-build-needs
+$(B)/obj/%.o: %.c | $(B)/needs-checked
 	@mkdir -p $(@D)
 	$(CC) $(GT_CPPFLAGS) $(GT_CFLAGS) $(PIC_FLAGS) -MMD -MP -c $< -o $@
 
@@ -45,15 +49,13 @@ $(B)/libgputrace.so: $(preload_objects) $(B)/libtrace.a preload/exports.map
 	    -Wl,--exclude-libs,ALL,--version-script=preload/exports.map,-z,defs,-z,now,-z,nodelete
 
 $(B)/gputrace: $(decoder_objects) $(B)/libtrace.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DECODER_LIBS)
-
-$(B)/cmake/gputrace/%: packaging/cmake/%
-	install -D -m 644 $< $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -o $@ $^ $(DECODER_LIBS)
 
 clean:
 	rm -rf $(B)
 
 include $(wildcard decoder/*/*.mk)
+include packaging/packaging.mk
 include tests/tests.mk
 include scripts/targets.mk
 -include $(wildcard $(B)/obj/*/*.d $(B)/obj/*/*/*.d $(B)/obj/*/*/*/*.d)

@@ -34,6 +34,7 @@ run-linters: $(SIM_GENERATED)
 	@scripts/lint -std=gnu11 $(GT_CPPFLAGS) $(SIM_CPPFLAGS) $(LINT_CPPFLAGS)
 
 # The suites again, with the command built under ASan and UBSan. With gcc, UBSan ignores log_path.
+# The packages hold a command of their own, so their suite is left out.
 sanitized := $(abspath $(B))/sanitized
 SANITIZER_CC ?= clang
 SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
@@ -48,7 +49,7 @@ check-sanitized: all $(SIM_LIBS) $(TEST_PROGRAMS) $(T)/suites $(sanitized)/optio
 	    LDFLAGS=$(sanitized)/options.o $(sanitized)/gputrace
 	@rm -rf $(sanitized)/reports && mkdir -m 1777 $(sanitized)/reports
 	GPUTRACE_UNDER_TEST=$(sanitized) GPUTRACE_LIBRARY=$(abspath $(B))/libgputrace.so \
-	    $(T)/suites $(TEST_FLAGS); status=$$?; \
+	    $(T)/suites --filter '!(packages)/*' $(TEST_FLAGS); status=$$?; \
 	for report in $(sanitized)/reports/*; do \
 	    if [ -e "$$report" ]; then cat "$$report"; status=1; fi; \
 	done; exit $$status

@@ -36,7 +36,8 @@ void enter_test_folder(void)
     setenv("PATH", text_of("%s:%s", command_folder ? command_folder : BUILD_DIR, getenv("PATH")),
            1);
     setenv("LD_LIBRARY_PATH", BUILD_DIR "/sim", 1);
-    setenv("LIB", BUILD_DIR "/libgputrace.so", 1);
+    const char *const library = getenv("GPUTRACE_LIBRARY");
+    setenv("LIB", library ? library : BUILD_DIR "/libgputrace.so", 1);
     setenv("T", BUILD_DIR "/tests", 1);
     setenv("SIM", BUILD_DIR "/sim", 1);
     setenv("SRC", SOURCE_DIR, 1);

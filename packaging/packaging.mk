@@ -1,0 +1,77 @@
+# What is installed beside the binaries, `make install` and `make uninstall`, and the packages.
+
+VERSION := $(shell sed -n 's/.* GT_VERSION "\(.*\)"/\1/p' decoder/version.h)
+PREFIX ?= /usr/local
+
+cmake_files := $(addprefix $(B)/cmake/gputrace/,gputraceConfig.cmake gputraceConfigVersion.cmake)
+help_files := $(addprefix $(B)/help/gputrace.,1 bash zsh fish)
+manual := README.md $(wildcard docs/*.md docs/images/*)
+examples := $(wildcard examples/*.*)
+
+.PHONY: install uninstall deb wheel
+all: $(cmake_files) $(help_files)
+
+$(B)/cmake/gputrace/%: packaging/cmake/%
+	install -D -m 644 $< $@
+
+$(B)/cmake/gputrace/%: packaging/cmake/%.in decoder/version.h
+	mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+# The man page and the completions are made from --help, so that they cannot fall behind it.
+$(B)/help/all.txt: $(B)/gputrace packaging/help/collect
+	mkdir -p $(@D) && packaging/help/collect $< >$@
+
+$(help_files): $(B)/help/gputrace.%: $(B)/help/all.txt $(wildcard packaging/help/*)
+	awk -v version=$(VERSION) -v template=packaging/help/$(@F).in -f packaging/help/parse.awk \
+	    -f packaging/help/$(patsubst 1,man,$*).awk $< >$@
+
+# Each is SOURCE:PLACE. The command and the CMake package count on these relative places.
+installed_programs := $(B)/gputrace:bin/gputrace
+installed_files := $(B)/libgputrace.so:libexec/gputrace/libgputrace.so \
+    $(foreach file,$(cmake_files),$(file):share/cmake/gputrace/$(notdir $(file))) \
+    $(B)/help/gputrace.1:share/man/man1/gputrace.1 \
+    $(B)/help/gputrace.bash:share/bash-completion/completions/gputrace \
+    $(B)/help/gputrace.zsh:share/zsh/site-functions/_gputrace \
+    $(B)/help/gputrace.fish:share/fish/vendor_completions.d/gputrace.fish \
+    $(foreach file,LICENSE NOTICE $(manual) $(examples),$(file):share/doc/gputrace/$(file))
+own_folders := libexec/gputrace share/cmake/gputrace share/doc/gputrace
+
+# Through the environment, so that the shell takes any character in it as it is.
+install uninstall: export INSTALL_ROOT = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))
+install_each = for pair in $(2); do \
+    install -D -m $(1) "$${pair%:*}" "$$INSTALL_ROOT/$${pair\#\#*:}" || exit; done
+
+install: all
+	@$(call install_each,755,$(installed_programs))
+	@$(call install_each,644,$(installed_files))
+	@echo "Installed gputrace $(VERSION) under $$INSTALL_ROOT"
+
+uninstall:
+	@for pair in $(installed_programs) $(installed_files); do \
+	    rm -f "$$INSTALL_ROOT/$${pair##*:}" || exit; done
+	@for folder in $(own_folders); do \
+	    [ ! -d "$$INSTALL_ROOT/$$folder" ] || find "$$INSTALL_ROOT/$$folder" -type d -empty -delete; done
+	@echo "Removed gputrace from $$INSTALL_ROOT"
+
+DEB := $(B)/dist/gputrace_$(VERSION)_amd64.deb
+WHEEL := $(B)/dist/gputrace-$(VERSION)-py3-none-manylinux_2_28_x86_64.whl
+package_inputs := $(foreach pair,$(installed_programs) $(installed_files),$(firstword $(subst :, ,$(pair))))
+
+deb: deps
+	@$(MAKE) $(again) $(DEB)
+
+$(DEB): $(package_inputs) $(wildcard packaging/deb/*)
+	rm -rf $(B)/deb
+	$(MAKE) --no-print-directory install DESTDIR=$(B)/deb/debian/gputrace PREFIX=/usr
+	packaging/deb/build $(B)/deb $(VERSION) $@
+
+# The wheel has a compiler and libraries of its own, so it is built from the sources, not from $(B).
+wheel:
+	@scripts/install-deps wheel
+	@$(MAKE) --no-print-directory $(WHEEL)
+
+$(WHEEL): $(shell find trace cupti preload decoder packaging -type f ! -name '*.pyc') Makefile \
+          pyproject.toml $(filter-out $(B)/%,$(package_inputs))
+	GPUTRACE_WHEEL=portable GPUTRACE_WHEEL_BUILD=$(B)/wheel python3 -m pip wheel --quiet \
+	    --no-index --find-links build/outside/wheelhouse --wheel-dir $(@D) .
+	@echo "Built $@"

@@ -1,0 +1,111 @@
+"""A compiler, glibc 2.28 and the command's libraries, from conda-forge. It needs no root.
+
+python3 toolchain.py FOLDER
+"""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+PLATFORM = "manylinux_2_28_x86_64"
+PACKAGES = [
+    "sysroot_linux-64 2.28.*",
+    "gcc_impl_linux-64 14.*",
+    "libstdcxx-devel_linux-64 14.*",
+    "make",
+    "elfutils 0.194.*",
+    "jansson 2.15.*",
+    "zstd-static 1.5.*",
+]
+BUNDLED = {
+    "elfutils": ["libdw.so.1", "libelf.so.1"],
+    "jansson": ["libjansson.so.4"],
+    "zstd": ["libzstd.so.1"],
+    "libzlib": ["libz.so.1"],
+    "bzip2": ["libbz2.so.1.0"],
+    "liblzma": ["liblzma.so.5"],
+}
+BUNDLE_FOLDER = "libexec/gputrace/bundled"
+
+
+class Toolchain:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.prefix = self.folder / "prefix"
+        self.make = self.prefix / "bin/make"
+
+    def fetch(self) -> None:
+        stamp, wanted = self.folder / "packages.txt", "\n".join(PACKAGES)
+        if stamp.exists() and stamp.read_text() == wanted:
+            return
+        print(f"gputrace: fetching a toolchain from conda-forge into {self.folder}")
+        asyncio.run(self._install())
+        # All that conda-forge's specs add is a run path to this folder.
+        for specs in self.prefix.glob("lib/gcc/*/*/specs"):
+            specs.unlink()
+        stamp.write_text(wanted)
+
+    async def _install(self) -> None:
+        import rattler
+
+        records = await rattler.solve(
+            ["conda-forge"],
+            PACKAGES,
+            gateway=rattler.Gateway(cache_dir=self.folder / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records, self.prefix, cache_dir=self.folder / "cache", show_progress=False
+        )
+
+    def make_variables(self) -> dict[str, str]:
+        prefix = shlex.quote(str(self.prefix))
+        return {
+            "CC": f"{prefix}/bin/x86_64-conda-linux-gnu-gcc",
+            "AR": f"{prefix}/bin/x86_64-conda-linux-gnu-ar",
+            "CPPFLAGS": f"-isystem {prefix}/include",
+            "CFLAGS": "-O2",
+            "LDFLAGS": f"-L{prefix}/lib -Wl,-rpath-link,{prefix}/lib,--as-needed",
+            "DEMANGLER_LIB": "-l:libsupc++.a",
+            # RPATH, unlike RUNPATH, goes before whatever a cluster has in LD_LIBRARY_PATH.
+            "COMMAND_LDFLAGS": f"-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../{BUNDLE_FOLDER}'",
+        }
+
+    def bundle_libraries(self, root: Path) -> None:
+        (root / BUNDLE_FOLDER).mkdir(parents=True, exist_ok=True)
+        for names in BUNDLED.values():
+            for name in names:
+                shutil.copy(self.prefix / "lib" / name, root / BUNDLE_FOLDER)
+
+    def bundle_licences(self, root: Path) -> None:
+        notices = root / "share/doc/gputrace/bundled"
+        for package in BUNDLED:
+            (record_file,) = self.prefix.glob(f"conda-meta/{package}-[0-9]*.json")
+            record = json.loads(record_file.read_text())
+            info = self.folder / "cache" / record_file.stem / "info"
+            shutil.copytree(info / "licenses", notices / package)
+            (notices / package / "ORIGIN").write_text(
+                f"conda-forge's package {record_file.stem}, under {record['license']}.\n"
+                "Its recipe, with any patches, is in the package. It was built from:\n"
+                + "".join(f"{url}\n" for url in source_urls(info / "recipe"))
+            )
+        shutil.copytree(self.prefix / "share/licenses/libstdc++", notices / "libstdc++")
+        # The LGPL and GCC's exception are both additions to this.
+        shutil.copy(Path(__file__).with_name("GPL-3.0.txt"), notices)
+
+
+def source_urls(recipe: Path) -> list[str]:
+    rendered = recipe / "rendered_recipe.yaml"
+    text = (rendered if rendered.exists() else recipe / "meta.yaml").read_text()
+    archives = set(re.findall(r"https?://\S+\.tar\.\w+", text))
+    return sorted(url for url in archives if "/conda-forge/" not in url)
+
+
+if __name__ == "__main__":
+    Toolchain(Path(sys.argv[1])).fetch()
