@@ -10,7 +10,7 @@
 
 #define USAGE_SYMBOL "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
 #define FAILURE_SYMBOL "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
-#define API "CUDACachingAllocator"
+#define API "PyTorch"
 
 struct c10_device {
     int8_t type, index;

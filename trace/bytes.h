@@ -57,10 +57,13 @@ static inline uint64_t gt_unzigzag(uint64_t value)
     return (value >> 1) ^ (0 - (value & 1));
 }
 
+/* `hash` may be a plain number too: it is spread first, or a change in it could undo one in `word`.
+ */
 static inline uint64_t gt_mix(uint64_t hash, uint64_t word)
 {
     const __uint128_t product =
-        (__uint128_t)(hash ^ word ^ 0x2545f4914f6cdd1dU) * 0x9e3779b97f4a7c15U;
+        (__uint128_t)(hash * 0xd6e8feb86659fd93U ^ word ^ 0x2545f4914f6cdd1dU) *
+        0x9e3779b97f4a7c15U;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

@@ -10,18 +10,24 @@ struct gt_baseline {
     struct gt_table allowed; /* a fingerprint's kept text to an amount */
 };
 
+/* Users commit fingerprints, so this must never change. */
+static uint64_t fold_in(uint64_t hash, uint64_t other_hash)
+{
+    return gt_mix(0, hash ^ other_hash);
+}
+
 const char *gt_finding_fingerprint(const struct gt_finding *finding)
 {
-    uint64_t hash = gt_mix(gt_hash_text(gt_finding_type_word(finding->type)),
-                           gt_hash_text(gt_kind_word(finding->kind)));
+    uint64_t hash = fold_in(gt_hash_text(gt_finding_type_word(finding->type)),
+                            gt_hash_text(gt_kind_word(finding->kind)));
     GT_EACH(frame, &finding->stack->frames) {
         const char *const name = frame->symbol ? gt_lasting_name(frame) : frame->module;
         if (frame->owner != GT_OWNER_USER || !name)
             continue;
-        hash = gt_mix(hash, gt_hash_text(name));
+        hash = fold_in(hash, gt_hash_text(name));
         /* Every script has a <module>, and every model a forward. */
         if (frame->is_python && frame->file)
-            hash = gt_mix(hash, gt_hash_text(basename(frame->file)));
+            hash = fold_in(hash, gt_hash_text(basename(frame->file)));
     }
     return gt_keepf("%016" PRIx64, hash);
 }
@@ -30,8 +36,7 @@ static struct gt_amount add_to(struct gt_table *table, const char *fingerprint,
                                struct gt_amount amount)
 {
     struct gt_amount *const sum = gt_table_ensure(table, (uintptr_t)fingerprint, sizeof *sum);
-    sum->bytes += amount.bytes;
-    sum->blocks += amount.blocks;
+    gt_amount_add(sum, amount);
     return *sum;
 }
 

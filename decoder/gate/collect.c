@@ -3,6 +3,7 @@
 #include "decoder/gate/range_watch.h"
 #include "decoder/gate/report.h"
 #include "decoder/model/growth.h"
+#include "decoder/symbols/python.h"
 
 /* Within one process a site's devices stay apart. Across ranks, each has its own device. */
 static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
@@ -267,6 +268,10 @@ static void collect_remarks(struct gt_report *report, const struct gt_replay *re
             GT_PUSH(&report->doubts,
                     report->trace_count > 1 ? gt_keepf("%s: %s", label, *remark) : *remark);
     }
+    const char *const hint =
+        ending == GT_END_CUT_SHORT ? gt_python_termination_hint(&replay->model->catalog) : NULL;
+    if (hint)
+        GT_PUSH(&asides, hint);
     gt_replay_gpu_caveats(replay, &asides);
     if (gt_model_why_tensors_lack(replay->model))
         GT_PUSH(&asides, gt_model_why_tensors_lack(replay->model));

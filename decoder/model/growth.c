@@ -39,6 +39,10 @@ static bool lasted(const struct gt_model *model, const struct gt_group *group)
     const double gap = (double)span / (double)(group->total.blocks - GT_HISTORY_FROM_BLOCKS);
     if (span < model->beats / 5)
         return false;
+    /* Releases before the end may be tidying up, but not if the program then asked for more. */
+    if (model->failure.beat >= history->last_beat &&
+        gt_group_at(model, group, GT_AT_FAILURE).blocks < history->last_held.blocks / 4 * 3)
+        return false;
     /* Blocks of many sizes, all kept, with at most about a launch each, are a model loading. */
     const bool has_one_size = group->total.bytes == history->first_size_bytes * group->total.blocks;
     if (!has_one_size && history->last_held.blocks == group->total.blocks && gap < 2.5)

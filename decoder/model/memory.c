@@ -48,6 +48,7 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
     const uint64_t absorbed = event->kind == GT_TENSOR ? failure->attempts : 0;
     failure->attempts = event->kind == GT_TENSOR ? 0 : failure->attempts + 1;
     failure->stamp++;
+    failure->beat = model->beats;
     failure->count += 1 - absorbed;
     failure->outstanding_count += 1 - absorbed;
     const bool has_tensors = device && (device->tensors.peak_bytes || event->kind == GT_TENSOR);

@@ -145,7 +145,7 @@ struct gt_device {
 
 /* The last call that failed for lack of memory. */
 struct gt_failure {
-    uint64_t count, stamp;
+    uint64_t count, stamp, beat;
     uint64_t attempts; /* failed CUDA calls in a row, which may all have been for one tensor */
     uint64_t outstanding_count; /* those that the program has not recovered from */
     uint64_t bytes_since;       /* allocated on that device after it */

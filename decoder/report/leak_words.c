@@ -74,7 +74,7 @@ const char *gt_finding_headline(const struct gt_finding *finding)
     if (*finding->api)
         text = gt_keepf("%s, from %s", text, finding->api);
     const char *const library = finding->stack->library;
-    if (finding->stack->frames.count &&
+    if (finding->kind != GT_TENSOR && finding->stack->frames.count &&
         library != finding->stack->frames.items[finding->stack->user].module)
         text = gt_keepf("%s in %s", text, library);
     if (finding->type == GT_GROWTH)

@@ -118,20 +118,23 @@ json_t *gt_holders_at(struct gt_model *model, gt_texts *problems, enum gt_moment
     return gt_holders_finish(&holders, "bytes", SIZE_MAX);
 }
 
-json_t *gt_lines_of(json_t *sites)
+json_t *gt_lines_of(const json_t *sites)
 {
     json_t *const lines = json_object(), *site;
     size_t i;
     json_array_foreach(sites, i, site) {
         /* With the caller, or all that comes through one wrapper would be one line. */
         json_t *const callers = json_object_get(site, "callers");
+        json_t *const segments = json_object_get(site, "segments");
         const char *const caller = json_string_value(json_array_get(callers, 0));
-        const char *const key = gt_keepf("%s\n%s", gt_text_in(site, "site"), caller ? caller : "");
+        const char *const key = gt_keepf("%s %d %s\n%s", gt_text_in(site, "kind"), !!segments,
+                                         gt_text_in(site, "site"), caller ? caller : "");
         if (!json_object_get(lines, key))
             json_object_set_new(lines, key,
-                                json_pack("{sO sO s[O*]}", "site", json_object_get(site, "site"),
-                                          "kind", json_object_get(site, "kind"), "callers",
-                                          json_array_get(callers, 0)));
+                                json_pack("{sO sO sO* s[O*]}", "site",
+                                          json_object_get(site, "site"), "kind",
+                                          json_object_get(site, "kind"), "segments", segments,
+                                          "callers", json_array_get(callers, 0)));
         json_t *const line = json_object_get(lines, key);
         gt_add_number(line, "bytes", gt_number_in(site, "bytes"));
         gt_add_number(line, "blocks", gt_number_in(site, "blocks"));

@@ -28,4 +28,4 @@ json_t *gt_holders_at(struct gt_model *model, gt_texts *problems, enum gt_moment
 
 /* The same added up by library, and by the user's line, whatever it called. */
 json_t *gt_libraries_of(json_t *sites);
-json_t *gt_lines_of(json_t *sites);
+json_t *gt_lines_of(const json_t *sites);

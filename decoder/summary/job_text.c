@@ -1,5 +1,5 @@
 /* Many processes as text. */
-#include "decoder/summary/holders.h"
+
 #include "decoder/summary/text.h"
 
 static const char *names_of(const json_t *merged)
@@ -38,11 +38,10 @@ void gt_summary_print_job(FILE *out, json_t *job)
     for (size_t i = 0; i < json_array_size(sites) && i < 2UL * MAX_ROWS; i++)
         fprintf(out, "  %10s  %s\n              in %s\n", SIZE(json_array_get(sites, i), "bytes"),
                 gt_site_of(json_array_get(sites, i)), names_of(json_array_get(sites, i)));
-    json_t *const lines = gt_lines_of(json_object_get(job, "peak_tensor_sites"));
-    if (json_array_size(lines))
+    const json_t *const tensors = json_object_get(job, "peak_tensor_sites");
+    if (json_array_size(tensors))
         gt_print_heading(out, style.bold, "Tensors at their peaks, in all processes");
-    gt_print_holders(out, lines, 2UL * MAX_ROWS);
-    json_decref(lines);
+    gt_print_holders(out, tensors, 2UL * MAX_ROWS);
     gt_print_heading(out, style.bold, "GPUs, with the sum of their processes' peaks");
     for (size_t i = 0; i < json_array_size(gpus) && i < MAX_HELD_ROWS; i++) {
         const json_t *const gpu = json_array_get(gpus, i);

@@ -1,4 +1,5 @@
 /* The tables and charts of the summary's text. */
+#include "decoder/summary/holders.h"
 #include "decoder/summary/text.h"
 
 #define CHART_ROWS 4
@@ -21,7 +22,7 @@ void gt_print_rest(FILE *out, const json_t *rows, size_t limit, const char *noun
 }
 
 /* Sites that share a wrapper around the allocator differ only further up. */
-const char *gt_site_with_caller(const json_t *holders, size_t index)
+static const char *with_caller(const json_t *holders, size_t index)
 {
     const json_t *const holder = json_array_get(holders, index);
     bool is_shared = false;
@@ -33,16 +34,31 @@ const char *gt_site_with_caller(const json_t *holders, size_t index)
                                : gt_site_of(holder);
 }
 
+/* Stacks that would read the same here are one row. */
+static void print_lines(FILE *out, const json_t *holders, const char *order, const char *noun,
+                        size_t limit)
+{
+    json_t *const lines = gt_largest_first(gt_lines_of(holders), order, SIZE_MAX);
+    for (size_t i = 0; i < json_array_size(lines) && i < limit; i++) {
+        const json_t *const line = json_array_get(lines, i);
+        fprintf(out, "  %10s %*s  %-8s %s\n", SIZE(line, "bytes"), (int)strlen(noun) + 9,
+                COUNT(line, "blocks", noun),
+                json_object_get(line, "segments") ? "segment" : gt_text_in(line, "kind"),
+                with_caller(lines, i));
+    }
+    if (strcmp(order, "blocks")) /* the busiest are only the first few to begin with */
+        gt_print_rest(out, lines, limit, "more site");
+    json_decref(lines);
+}
+
 void gt_print_holders(FILE *out, const json_t *holders, size_t limit)
 {
-    for (size_t i = 0; i < json_array_size(holders) && i < limit; i++) {
-        const json_t *const holder = json_array_get(holders, i);
-        fprintf(out, "  %10s %14s  %-8s %s\n", SIZE(holder, "bytes"),
-                COUNT(holder, "blocks", "block"),
-                json_object_get(holder, "segments") ? "segment" : gt_text_in(holder, "kind"),
-                gt_site_with_caller(holders, i));
-    }
-    gt_print_rest(out, holders, limit, "more site");
+    print_lines(out, holders, "bytes", "block", limit);
+}
+
+void gt_print_busiest(FILE *out, const json_t *sites)
+{
+    print_lines(out, sites, "blocks", "allocation", MAX_ROWS);
 }
 
 static bool is_same_table(const json_t *a, const json_t *b)

@@ -1,7 +1,6 @@
 /* One process as text. */
 #include <inttypes.h>
 
-#include "decoder/summary/holders.h"
 #include "decoder/summary/text.h"
 #include "trace/path.h"
 
@@ -157,11 +156,10 @@ static void print_held(FILE *out, const json_t *summary)
                               gt_size_text(bytes_of(held))));
     const size_t limit = has_at || has_since ? MAX_HELD_ROWS : MAX_ROWS;
     gt_print_holders(out, held, limit);
-    json_t *const lines = gt_lines_of(json_object_get(summary, "held_tensors"));
-    if (json_array_size(lines))
-        fprintf(out, "  and inside segments, %s of tensors\n", gt_size_text(bytes_of(lines)));
-    gt_print_holders(out, lines, limit);
-    json_decref(lines);
+    const json_t *const tensors = json_object_get(summary, "held_tensors");
+    if (json_array_size(tensors))
+        fprintf(out, "  and inside segments, %s of tensors\n", gt_size_text(bytes_of(tensors)));
+    gt_print_holders(out, tensors, limit);
 }
 
 static void print_activity(FILE *out, const json_t *summary)
@@ -172,10 +170,7 @@ static void print_activity(FILE *out, const json_t *summary)
     const json_t *const contexts = json_object_get(summary, "contexts");
     if (json_array_size(sites))
         gt_print_heading(out, bold, "Busiest sites, over the whole run");
-    for (size_t i = 0; i < json_array_size(sites) && i < MAX_ROWS; i++)
-        fprintf(out, "  %10s %20s  %s\n", SIZE(json_array_get(sites, i), "bytes"),
-                COUNT(json_array_get(sites, i), "blocks", "allocation"),
-                gt_site_with_caller(sites, i));
+    gt_print_busiest(out, sites);
     if (json_array_size(kernels))
         gt_print_heading(out, bold, "Busiest kernels");
     for (size_t i = 0; i < json_array_size(kernels) && i < MAX_ROWS; i++) {

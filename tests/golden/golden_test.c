@@ -13,6 +13,7 @@ Test(golden, format_1_opens_whole)
     expect_int(int_at(report, "leaked_bytes"), 4096);
     expect_int(int_at(report, "findings.0.device"), 0);
     expect_contains(text_at(report, "findings.0.site"), "scenes+0x");
+    expect_text(text_at(report, "findings.0.fingerprint"), "857357f6114ba6b2"); /* in baselines */
 
     expect_int(json_array_size(events("alloc")), 2);
     expect_int(json_array_size(events("free")), 1);

@@ -103,6 +103,14 @@ Test(regions, segments_that_follow_growing_tensors_are_not_blamed)
     expect_int(int_at(leaks("--range step"), "leaked_bytes"), 100 * MIB);
 }
 
+Test(regions, what_was_given_back_before_memory_ran_out_is_not_growth)
+{
+    traced("KEEPS_ALL=1 " SCENE "burst");
+    expect_int(json_array_size(rows_where(at(leaks(""), "findings"), "type", "growth")), 1);
+    traced(SCENE "burst");
+    expect_int(json_array_size(rows_where(at(leaks(""), "findings"), "type", "growth")), 0);
+}
+
 Test(regions, they_can_be_turned_off)
 {
     cr_expect(json_is_null(tensors_on(summary_of("GPUTRACE_TENSORS=0 " SCENE "batch"), 1)));

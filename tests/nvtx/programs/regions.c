@@ -126,6 +126,19 @@ static void crowded(void)
     exit(1);
 }
 
+/* Fills the pool in one go, gives half back, and then runs out of memory. */
+static void burst(void)
+{
+    char *const base = take(64 * MIB);
+    nvtxMemRegionHandle_t regions[64];
+    for (size_t i = 0; i < 64; i++)
+        regions[i] = carve(NVTX_MEM_HEAP_HANDLE_PROCESS_WIDE, base + i * MIB, MIB);
+    for (size_t i = 0; i < 64 && !getenv("KEEPS_ALL"); i += 2)
+        release(regions[i]);
+    void *block;
+    REQUIRE(cudaMalloc(&block, 1UL << 40));
+}
+
 static void growing_pool(void)
 {
     for (int i = 0; i < 100; i++) {
@@ -139,13 +152,10 @@ static void growing_pool(void)
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
-        { "batch", batch },
-        { "endings", endings },
-        { "nested", nested },
-        { "elsewhere", elsewhere },
-        { "mapped", mapped },
-        { "crowded", crowded },
-        { "growing_pool", growing_pool },
+        { "batch", batch },   { "endings", endings },
+        { "nested", nested }, { "elsewhere", elsewhere },
+        { "mapped", mapped }, { "crowded", crowded },
+        { "burst", burst },   { "growing_pool", growing_pool },
         { NULL, NULL },
     };
     return play(scenes, argv[argc - 1]);
