@@ -154,3 +154,15 @@ void gt_python_adopt(gt_frames *frames, size_t *user)
             frames->items[i].owner = GT_OWNER_USER;
     }
 }
+
+const char *gt_python_termination_hint(const struct gt_catalog *catalog)
+{
+    const struct gt_raw_python_frame *frame;
+    for (size_t cursor = 0; (frame = gt_table_next(&catalog->python_frames, &cursor));) {
+        if (GT_MATCHES(frame->file, "*/multiprocessing/process.py") &&
+            !strcmp(frame->function, "_bootstrap"))
+            return gt_keepf("multiprocessing kills its workers in terminate() and at the end of "
+                            "'with Pool()'; close() and join() let them end in order");
+    }
+    return NULL;
+}

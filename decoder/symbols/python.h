@@ -14,3 +14,6 @@ void gt_python_disown(gt_frames *frames);
  * thread. Makes the most telling installed frame the user's, with its callers, and gives its index.
  */
 void gt_python_adopt(gt_frames *frames, size_t *user);
+
+/* What may have cut the trace short, if it is that of a multiprocessing worker; else NULL. */
+const char *gt_python_termination_hint(const struct gt_catalog *catalog);
