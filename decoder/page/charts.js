@@ -20,7 +20,6 @@ export class Charts {
     this.memory = new MemoryPlot(view, this.range);
     this.parts = [this.memory, new LanesPlot(view, this.range)];
     this.range.change.connect(() => this.drawSoon());
-    Bokeh.set_log_level("warn");
     this.listenToControls();
     this.listenToPointer();
   }

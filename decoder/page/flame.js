@@ -9,12 +9,14 @@ const ROW_PIXELS = 22;
 const NARROWEST_PIXELS = 2;
 const NARROWEST_LABEL_PIXELS = 24;
 const LONGEST_TRUNK = 3;
+const OTHER_STACKS = makeFrame("smaller call stacks");
 
 function flameNode(frame, parent, colour) {
   return { frame, parent, colour, bytes: 0, blocks: 0, children: new Map() };
 }
 
 function pathOf(site, showsAllFrames) {
+  if (site.lead && !site.stack) return [OTHER_STACKS, site.lead];
   if (!site.stack) return [makeFrame(`smaller sites${site.library ? ` in ${site.library}` : ""}`)];
   return [...(showsAllFrames ? site.stack.frames : site.stack.own)].reverse();
 }

@@ -121,7 +121,7 @@ export class LanesPlot {
 
   draw() {
     const { start, end } = this.range;
-    this.pixel = (end - start) / this.plot.columns;
+    this.pixel = (end - start) / this.plot.pixels;
     this.drawn = this.view.lanes.map((lane) => spansInView(lane, start, end, this.pixel));
     const palette = Array.from({ length: NAME_COLOURS }, (_, i) => colourOf(`--band-${i}`));
     const [bars, labels] = [[], []];

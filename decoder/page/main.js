@@ -8,6 +8,7 @@ import {
   chartNotes,
   failuresOn,
   firstDevice,
+  isIdle,
   placeName,
   readProcess,
   showFigures,
@@ -35,7 +36,7 @@ async function chooseProcess(index) {
   main.ariaBusy = true;
   const data = JSON.parse(document.querySelectorAll(".process-data")[index].textContent);
   const process = data && readProcess(data, reportStackAt);
-  const isDrawn = process?.tracks.length > 0;
+  const isDrawn = process?.tracks.length > 0 && !isIdle(process);
   Object.assign(chosen, { process, track: null });
   byId("process").value = index;
   byId("process-name").textContent = report.processes[index].label;

@@ -8,14 +8,16 @@ import { briefFrameElement } from "./stacks.js";
 const HEADROOM = 1.14;
 // A driver's figure that is this many times the peak would flatten the chart, so it is cut off.
 const DWARFING_RATIO = 3;
+const COLUMN_PIXELS = 2; // a spike one pixel wide would be smeared over two, and pale
 const SNAP_PIXELS = 4;
 const LABEL_PIXELS = 170;
 
 function bandLabel(band, grouping) {
   if (band.key === null) return grouping === "library" ? "other libraries" : "other sites";
   if (grouping === "library") return band.key;
-  const [lead, caller] = band.site.stack.own;
-  const via = grouping === "stack" && caller ? element("span.dim", ` ← ${caller.brief}`) : null;
+  if (grouping === "site") return briefFrameElement(band.key);
+  const [lead, caller] = band.key.own;
+  const via = caller ? element("span.dim", ` ← ${caller.brief}`) : null;
   return element("span", briefFrameElement(lead), via);
 }
 
@@ -59,7 +61,7 @@ export class MemoryPlot {
       line_width: 1.25,
     });
     this.samples = plot.addGlyph(Bokeh.Scatter, ["x", "y", "marker"], {
-      size: 6,
+      size: 8,
       line_width: 0.75,
     });
     this.failures = plot.addGlyph(Bokeh.VSpan, ["x"], {
@@ -98,13 +100,17 @@ export class MemoryPlot {
   }
 
   get secondsPerPixel() {
-    return (this.range.end - this.range.start) / this.plot.columns;
+    return (this.range.end - this.range.start) / this.plot.pixels;
+  }
+
+  get columns() {
+    return Math.ceil(this.plot.pixels / COLUMN_PIXELS);
   }
 
   draw() {
     const { start, end } = this.range;
     const { timeline } = this.view.track;
-    const steps = timeline.steps(start, end, this.plot.columns);
+    const steps = timeline.steps(start, end, this.columns);
     const reference = this.referencePoints();
     const highest = Math.max(
       timeline.totals[timeline.highestBetween(start, end)],
@@ -128,7 +134,7 @@ export class MemoryPlot {
   referencePoints() {
     if (!this.reference) return [];
     const { timeline, isSampled } = this.reference;
-    const { times, states } = timeline.steps(this.range.start, this.range.end, this.plot.columns);
+    const { times, states } = timeline.steps(this.range.start, this.range.end, this.columns);
     const points = states.map((state, i) => ({
       x: isSampled ? timeline.times[state] : times[i],
       y: timeline.totals[state],
@@ -201,7 +207,8 @@ export class MemoryPlot {
       .filter((moment) => distance(moment) <= SNAP_PIXELS * pixel)
       .sort((a, b) => distance(a) - distance(b));
     if (marked.length) return marked[0];
-    const state = timeline.highestBetween(time - pixel / 2, time + pixel / 2);
+    const reach = (pixel * COLUMN_PIXELS) / 2;
+    const state = timeline.highestBetween(time - reach, time + reach);
     const heldThen = time >= timeline.times[state] && time < timeline.untils[state];
     return { state, time: heldThen ? time : timeline.times[state] };
   }

@@ -72,7 +72,7 @@ export class Plot {
     this.figure.add_layout(this.cursor);
   }
 
-  get columns() {
+  get pixels() {
     return Math.max(1, byId("plots").clientWidth - LEFT_BORDER - RIGHT_BORDER);
   }
 
@@ -105,7 +105,7 @@ export class Plot {
     }
     for (const grid of this.figure.grids) grid.grid_line_color = colourOf("--rule");
     this.cursor.line_color = colourOf("--accent");
-    this.figure.xaxes[0].ticker.desired_num_ticks = Math.max(2, Math.floor(this.columns / 130));
+    this.figure.xaxes[0].ticker.desired_num_ticks = Math.max(2, Math.floor(this.pixels / 130));
   }
 }
 

@@ -44,6 +44,10 @@ export function failuresOn(process, { device, timeline }) {
     .filter(({ failure }) => !failure.wasRetried);
 }
 
+export function isIdle({ tracks, lanes, failures }) {
+  return !lanes.length && !failures.length && tracks.every((track) => !track.timeline.peakBytes);
+}
+
 /** Where to begin: at the last failure's device, else at the fullest. */
 export function firstDevice({ tracks, failures }) {
   const weightOf = (track) => (track.device < 0 ? -1 : track.timeline.peakBytes);

@@ -10,7 +10,7 @@ const textCell = (text) => Object.assign(element("div.clipped", text), { title: 
 const sizeCell = (bytes) => (bytes ? sizeElement(bytes) : element("span.dim", "–"));
 
 const COLUMNS = [
-  { title: "Site", value: (site) => site.stack?.lead.text ?? "" },
+  { title: "Site", value: (site) => site.lead?.text ?? "" },
   { title: "Library", value: (site) => site.library ?? "", cell: textCell },
   { title: "Kind", value: (site) => site.kind ?? "", cell: textCell },
   {
@@ -46,7 +46,13 @@ const COLUMNS = [
 ];
 
 function siteCell(site, colour) {
-  if (!site.stack) return element("span.dim", "smaller sites, not listed");
+  if (!site.lead) return element("span.dim", "smaller sites, summed");
+  if (!site.stack)
+    return element(
+      "span",
+      briefFrameElement(site.lead),
+      element("span.dim", " ← smaller call stacks, summed"),
+    );
   const [lead, ...callers] = site.stack.own;
   const via = callers
     .slice(0, 3)
@@ -70,6 +76,7 @@ function siteMatches(site, words) {
     site.library,
     site.kind,
     site.api,
+    site.lead?.text,
     ...(site.stack?.frames ?? []).map((frame) => frame.text),
   ]
     .join("\n")

@@ -10,6 +10,7 @@ export function makeFrame(name, place = "", isUsers = true) {
   return { name, place, spot, text, brief: name + (/:\d+$/.exec(place) ?? ""), isUsers };
 }
 
+const FIRST_FRAMES = 6;
 const NO_FRAME = makeFrame("(no stack)");
 
 /** Returns a function from a stack's index to { frames, own, lead, isTruncated }, innermost first. */
@@ -41,7 +42,7 @@ function frameElement(frame) {
   return element("code", frame.name, " ", element("span.dim", frame.place));
 }
 
-/** The program's own frames, as in the text report, with the others a click away. */
+/** The first of the program's own frames, as in the text report, with the others a click away. */
 export function stackElement(stack) {
   const list = element("ol.stack");
   const fill = (frames) => {
@@ -55,12 +56,13 @@ export function stackElement(stack) {
     );
     if (stack.isTruncated) list.append(element("li.hint", "The outer frames were cut off."));
   };
-  fill(stack.own);
-  const folded = stack.frames.length - stack.own.length;
+  const first = stack.own.slice(0, FIRST_FRAMES);
+  fill(first);
+  const folded = stack.frames.length - first.length;
   if (folded) {
-    const unfold = button(`+ ${countText(folded, "library frame")}`, () => fill(stack.frames));
+    const unfold = button(`+ ${countText(folded, "more frame")}`, () => fill(stack.frames));
     unfold.className = "unfold";
-    list.firstChild.append(" ", unfold);
+    list.children[first.length - 1].append(" ", unfold);
   }
   return list;
 }

@@ -17,20 +17,20 @@ export class Track {
   constructor(data, stackAt) {
     const { device, isTensors, name, capacity, firstSiteSeries } = data;
     Object.assign(this, { device, isTensors, name, capacity, firstSiteSeries });
-    // Each library has a site with no stack, which sums those too small to be told apart.
-    this.rests = data.libraries.map(([library, ...figures]) => ({
+    // A rest is a site with no stack, which sums those that there was no room to tell apart.
+    this.rests = data.rests.map(([library, isOneLine, ...figures]) => ({
       library,
+      isOneLine,
       stack: null,
+      lead: null,
       ...figuresOf(figures),
     }));
-    this.sites = data.sites.map(([library, stack, kind, api, mostBytes, ...figures]) => ({
-      library: data.libraries[library][0],
-      stack: stackAt(stack),
-      kind,
-      api,
-      mostBytes,
-      ...figuresOf(figures),
-    }));
+    this.sites = data.sites.map(([restIndex, stackIndex, kind, api, mostBytes, ...figures]) => {
+      const [rest, stack] = [this.rests[restIndex], stackAt(stackIndex)];
+      const { library } = rest;
+      if (rest.isOneLine) rest.lead = stack.lead;
+      return { library, stack, lead: stack.lead, kind, api, mostBytes, ...figuresOf(figures) };
+    });
     this.timeline = new Timeline(data.timeline);
     this.driver = data.driver && new Timeline(data.driver);
     this.isDriverPerProcess = data.driver?.isPerProcess;
@@ -64,7 +64,7 @@ export class Track {
 }
 
 const GROUP_KEYS = {
-  site: (site) => site.stack?.lead ?? null,
+  site: (site) => site.lead,
   stack: (site) => site.stack,
   library: (site) => site.library,
 };
@@ -76,8 +76,7 @@ function largestGroups(track, keyOf) {
   const end = track.timeline.untils.at(-1);
   const groupOf = (site) => {
     const key = keyOf(site);
-    if (!groups.has(key))
-      groups.set(key, { key, site, bytes: 0, most: 0, movement: 0, byteSeconds: 0 });
+    if (!groups.has(key)) groups.set(key, { key, bytes: 0, most: 0, movement: 0, byteSeconds: 0 });
     return groups.get(key);
   };
   for (let state = 1; state <= track.timeline.last; state++) {

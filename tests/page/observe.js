@@ -1,0 +1,54 @@
+// What a person can see on the page, as JSON. Sizes and times are the exact ones behind the text.
+() => {
+  const all = (selector, root = document) =>
+    [...root.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+  const texts = (selector) => all(selector).map((node) => node.innerText);
+  const exact = (node) => Number(node.querySelector("data")?.value ?? 0);
+  const plot = (name) => Bokeh.index.roots.find((view) => view.model.name === name);
+  const ns = (seconds) => Math.round(seconds * 1e9);
+  const drawn = (name, glyph) =>
+    plot(name)?.model.renderers.filter((renderer) => renderer.glyph.type === glyph) ?? [];
+  const column = (name, glyph, field) =>
+    drawn(name, glyph).flatMap((renderer) => [...renderer.data_source.data[field]]);
+
+  // The times at which the canvas has a column of the largest band's colour.
+  const painted = (view) => {
+    const { canvas } = view.canvas_view.primary;
+    const { bbox, x_scale } = view.frame;
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(bbox.left, bbox.top, bbox.width, bbox.height);
+    const hex = getComputedStyle(document.body).getPropertyValue("--band-0");
+    const [red, green, blue] = hex.match(/\w\w/g).map((part) => parseInt(part, 16));
+    const heights = new Array(bbox.width).fill(0);
+    for (let at = 0; at < data.length; at += 4) {
+      const isBand = data[at] === red && data[at + 1] === green && data[at + 2] === blue;
+      heights[(at / 4) % bbox.width] += isBand;
+    }
+    return heights.flatMap((height, x) => (height > 20 ? [ns(x_scale.invert(bbox.left + x))] : []));
+  };
+
+  const memory = plot("memory");
+  const [bytes, time] = all("#moment-title data").map((node) => Number(node.value));
+  return {
+    title: document.title,
+    text: document.body.innerText,
+    elements: [...new Set([...document.querySelectorAll("body *")].map((node) => node.localName))].join(),
+    overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+    focused: document.activeElement.title || document.activeElement.id,
+    findings: texts(".finding"),
+    processes: [...document.querySelectorAll("#process option")].map((option) => option.text),
+    figures: Object.fromEntries(all("#figures div").map((node) => [node.firstChild.innerText, exact(node)])),
+    moment: { title: texts("#moment-title").join(), notes: texts("#moment-notes").join(), bytes, time },
+    legend: all("#legend li").map((node) => ({ text: node.innerText, bytes: exact(node) })),
+    flame: all("#flame button").map((node) => ({ text: node.title, bytes: Number(node.value), width: node.offsetWidth })),
+    sites: all("#site-rows tr").map(({ cells }) => ({ text: cells[0].innerText, peak: exact(cells[3]), end: exact(cells[4]) })),
+    tooltip: texts("#tooltip").join(),
+    range: memory && { start: ns(memory.model.x_range.start), end: ns(memory.model.x_range.end) },
+    painted: memory?.el.checkVisibility() ? painted(memory) : [],
+    marks: column("memory", "Text", "text").join("\n"),
+    failures: column("memory", "VSpan", "x").map(ns),
+    samples: drawn("memory", "Scatter")[0]?.data_source.data.y,
+    spans: column("lanes", "Text", "text").join("\n"),
+  };
+};
