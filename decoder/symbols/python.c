@@ -46,6 +46,7 @@ static gt_texts find_library_folders(const gt_frames *frames)
 static bool is_package_code(const struct gt_frame *frame)
 {
     return GT_MATCHES(frame->module_path, PACKAGES, STANDARD_LIBRARY) ||
+           GT_MATCHES(frame->module, "libtorch.so*", "libtorch_*", "libc10.so*", "libc10_*") ||
            GT_MATCHES(frame->file, PACKAGES, "*/include/python3*", "*/include/pybind11/*");
 }
 
@@ -60,7 +61,7 @@ static bool serves_a_package(const struct gt_frame *frame, const gt_texts *libra
             return true;
     }
     return GT_MATCHES(frame->module_path, "/usr/lib/*", "/usr/lib64/*", "/lib/*", "/lib64/*",
-                      "*/libtorch*.so", "*/libc10*.so", "*/cuda/bindings/*");
+                      "*/cuda/bindings/*");
 }
 
 /* In a program that has the interpreter linked in, only names tell its frames from the user's. */
@@ -108,7 +109,7 @@ void gt_python_disown(gt_frames *frames)
     GT_EACH(frame, frames)
         is_python_stack |= frame->is_python;
     GT_EACH(frame, frames) {
-        if (frame->owner == GT_OWNER_CUDA || gt_module_is_system(frame->module))
+        if (frame->owner != GT_OWNER_USER)
             continue;
         if (frame->is_python
                 ? is_installed_source(frame->file)
@@ -131,7 +132,7 @@ static enum interest interest_of(const struct gt_frame *frame)
         return !GT_MATCHES(frame->file, PACKAGES) ? PYTHON
                : is_framework(frame->file)        ? FRAMEWORK
                                                   : APPLICATION;
-    if (GT_MATCHES(frame->function, "torch::autograd::*Backward*::apply(*"))
+    if (GT_MATCHES(frame->function, "torch::autograd::generated::*Backward*::apply(*"))
         return BACKWARD_STEP;
     return !frame->function || GT_MATCHES(frame->module, "libc10*") ||
                    GT_MATCHES(frame->function, "c10::*", "std::*", "at::*empty*", "at::*resize*")
@@ -153,6 +154,10 @@ void gt_python_adopt(gt_frames *frames, size_t *user)
         if (interest_of(&frames->items[i]) >= (best == BACKWARD_STEP ? NATIVE : best))
             frames->items[i].owner = GT_OWNER_USER;
     }
+    /* Every step has the same long list of parameters. */
+    struct gt_frame *const lead = &frames->items[*user];
+    if (best == BACKWARD_STEP)
+        lead->function = gt_keep(lead->function, strcspn(lead->function, "("));
 }
 
 const char *gt_python_termination_hint(const struct gt_catalog *catalog)

@@ -20,14 +20,17 @@ static void assign_owners(struct gt_stack *stack)
 {
     gt_python_disown(&stack->frames);
     /* A static runtime's inner functions have no telling names, or none at all. */
-    bool is_inside_cuda = false;
+    bool is_inside_cuda = false, has_installed_frames = false;
     for (size_t i = stack->frames.count; i--;) {
         struct gt_frame *const frame = &stack->frames.items[i];
         if ((is_inside_cuda |= frame->is_cuda_entry))
             frame->owner = GT_OWNER_CUDA;
         if (frame->owner == GT_OWNER_USER)
             stack->user = i;
+        has_installed_frames |= frame->owner == GT_OWNER_INSTALLED;
     }
+    if (has_installed_frames)
+        return;
     /* With no -g, a thread's lambda shows only as the C++ library's template around it. */
     for (size_t i = 0;
          i < stack->frames.count && stack->frames.items[stack->user].owner != GT_OWNER_USER; i++) {

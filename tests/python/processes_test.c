@@ -73,6 +73,7 @@ Test(python_processes, terminated_workers_keep_their_frames_but_cannot_pass)
     const struct ran ran = run_workers("3.12", "spawn keep terminate");
     expect_status(ran, 9);
     expect_contains(ran.err, "inconclusive");
+    expect_contains(ran.err, "close() and join()");
     expect_growth_in_workers();
 }
 
