@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static _Atomic uint64_t used_bytes[SIM_MAX_DEVICES];
@@ -66,7 +67,7 @@ void ledger_add(enum sim_op op, int device, uint64_t address, uint64_t bytes)
     if (index == SIM_LEDGER_CAPACITY)
         die("the ledger is full");
     if (!pending.tid)
-        pending.tid = gettid();
+        pending.tid = syscall(SYS_gettid);
     ledger->records[index] = (struct sim_ledger_record){
         .address = address, .bytes = bytes, .tid = pending.tid, .device = device, .op = op
     };

@@ -37,6 +37,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *out, int device)
         return runtime_leave(result);
     *out = (struct cudaDeviceProp){
         .totalGlobalMem = total_bytes,
+        .sharedMemPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, device),
         .warpSize = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE, device),
         .maxThreadsPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device),
         .major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
@@ -45,6 +46,10 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *out, int device)
             attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device),
         .pciBusID = attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device),
     };
+    for (int axis = 0; axis < 3; axis++) {
+        out->maxThreadsDim[axis] = attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis, device);
+        out->maxGridSize[axis] = attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis, device);
+    }
     driver.cuDeviceGetName(out->name, sizeof out->name, device);
     return runtime_leave(driver.cuDeviceGetUuid(&out->uuid, device));
 }
