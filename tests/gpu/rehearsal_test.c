@@ -39,6 +39,7 @@ Test(gpu_check, every_step_runs_and_every_row_says_that_it_is_simulated)
     cr_expect_gt(count_rows("skipped .* compute-sanitizer is not installed"), 0);
     cr_expect_gt(count_rows("skipped .* PyTorch"), 0);
     cr_expect_gt(count_rows("skipped .* NCCL"), 0);
+    expect_int(count_rows("^\\| frameworks \\| (CuPy|JAX|Triton) \\| skipped"), 3);
 
     expect_text(sh_ok("cd out && find . -maxdepth 3 -type f | sort").out,
                 "./log.txt\n./table.md\n./traces.tar.gz\n");

@@ -98,3 +98,22 @@ def launches_match_kernels(session: Session, name: str, ran: Ran) -> Row:
     if unhooked:
         detail += f"; with no hooked launch: {tally(unhooked)[:300]}"
     return verdict(name, hooked == Counter(k["correlation"] for k in kernels), detail)
+
+
+def findings_text(findings: list[Json]) -> str:
+    words = (
+        f"{f['type']} of {f['bytes']:,} B of {f['kind']} at {f['site']}"
+        for f in findings
+    )
+    return "; ".join(words)[:400] or "none"
+
+
+def figures(name: str, ours: Json | None, ran: Ran, keys: Iterable[str]) -> Row:
+    """Holds a report's figures against those that the program printed under the same names."""
+    pairs = {key: ((ours or {}).get(key), int(ran.fields(key)[0])) for key in keys}
+    words = (
+        f"{key} {their:,}" if our == their else f"{key} {our}, not {their}"
+        for key, (our, their) in pairs.items()
+    )
+    is_right = all(our == their for our, their in pairs.values())
+    return verdict(name, is_right, "; ".join(words))

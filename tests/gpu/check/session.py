@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,11 @@ from runner import Command, Ran, Runner
 Json = dict[str, Any]
 Event = dict[str, str]
 
-FRAMEWORKS = {"torch": "PyTorch", "jax": "JAX"}
+FRAMEWORKS = {"torch": "PyTorch", "jax": "JAX", "cupy": "CuPy", "triton": "Triton"}
+ALLOCATORS = {
+    "plain": {},
+    "expandable": {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"},
+}
 QUIET_NEIGHBOURS = {
     "NCCL_SOCKET_IFNAME": "lo",
     "NCCL_IB_DISABLE": "1",
@@ -82,10 +87,22 @@ class Session:
         cupti = "auto" if self.is_simulated else toolkit.cupti_setting()
         return Program(name, [path, *scenarios], env, cupti)
 
-    def python(self, module: str, script: str, *arguments: str) -> Program:
+    def need_package(self, module: str) -> None:
         if not importlib.util.find_spec(module):
             raise Skipped(f"{FRAMEWORKS[module]} is not installed")
-        self.need_gpu(FRAMEWORKS[module])
+
+    @cached_property
+    def torch_has_device(self) -> bool:
+        """NVIDIA's runtime cannot start on the simulated driver; ours can take its place."""
+        probe = "import torch; torch.empty(1, device='cuda')"
+        return not self.runner.run("torch", [sys.executable, "-c", probe]).status
+
+    def python(
+        self, module: str, script: str, *arguments: str, can_be_simulated: bool = False
+    ) -> Program:
+        self.need_package(module)
+        if self.is_simulated and not (can_be_simulated and self.torch_has_device):
+            self.need_gpu(FRAMEWORKS[module])
         return Program(
             script, [sys.executable, SOURCES / f"{script}.py", *arguments], {}
         )

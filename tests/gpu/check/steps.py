@@ -7,6 +7,7 @@ import steps_calls
 import steps_clients
 import steps_cost
 import steps_memory
+import steps_python
 from report import Row, verdict
 from session import Mode, Program, Session
 
@@ -37,7 +38,9 @@ STEPS: dict[str, tuple[Callable[[Session], None], int]] = {
         (steps_memory.reports, 40),
         (steps_calls.shutdown, 40),
         (steps_clients.pytorch, 100),
+        (steps_python.tensors, 80),
         (steps_clients.libraries, 70),
+        (steps_python.frameworks, 90),
         (steps_memory.sanitizer, 70),
         (steps_calls.cupti, 40),
         (steps_cost.launch_cost, 60),

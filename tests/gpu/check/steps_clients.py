@@ -5,10 +5,9 @@ from functools import partial
 
 import compare
 from report import Row, Skipped, note, verdict
-from session import Json, Mode, Session
+from session import ALLOCATORS, Json, Mode, Session
 
 LIBRARIES = {"cublas": "cuBLAS", "cudnn": "cuDNN", "nccl": "NCCL"}
-ALLOCATORS = {"plain": "", "expandable": "expandable_segments:True"}
 
 
 def library(session: Session, name: str) -> Iterator[Row]:
@@ -45,10 +44,8 @@ def is_from_allocator(finding: Json) -> bool:
 def training(session: Session, segments: str) -> Iterator[Row]:
     program = session.python("torch", "train", "5")
     mode = Mode.CUPTI if segments == "plain" else Mode.HOOKS
-    setting = {"PYTORCH_CUDA_ALLOC_CONF": ALLOCATORS[segments]}
-    program.env = setting if ALLOCATORS[segments] else {}
-    ran = session.run(program, mode).succeeded()
-    report = session.json(ran, "leaks")
+    ran = session.run(program, mode, **ALLOCATORS[segments]).succeeded()
+    report = session.json(ran, "leaks", "--no-default-suppressions")
     held = [
         f
         for f in report["findings"] + report["live"]
@@ -63,6 +60,18 @@ def training(session: Session, segments: str) -> Iterator[Row]:
         ours == reserved > 0 and report["complete"],
         f"traced {ours:,} B, reserved {reserved:,} B; {others:,} B from other libraries; "
         f"complete {report['complete']}",
+    )
+    yield compare.figures(
+        f"PyTorch: tensor peaks equal max_memory_allocated() and its kin ({segments} segments)",
+        session.summary(ran)["devices"][0]["tensors"],
+        ran,
+        ("peak_bytes", "peak_reserved_bytes"),
+    )
+    report = session.json(ran, "leaks")
+    yield verdict(
+        f"PyTorch: healthy training is clean ({segments} segments)",
+        report["verdict"] == "clean" and not report["findings"],
+        f"{report['verdict']}; findings: {compare.findings_text(report['findings'])}",
     )
     if mode is Mode.CUPTI:
         yield compare.launches_match_kernels(

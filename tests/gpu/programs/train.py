@@ -1,4 +1,4 @@
-"""train.py STEPS: trains a small network, and prints its step time and reserved memory."""
+"""train.py STEPS: trains a small network, and prints its step time and memory figures."""
 
 import statistics
 import sys
@@ -35,6 +35,8 @@ def main() -> None:
     optimizer.zero_grad()
     torch.cuda.empty_cache()
     print("reserved", torch.cuda.memory_reserved())
+    print("peak_bytes", torch.cuda.max_memory_allocated())
+    print("peak_reserved_bytes", torch.cuda.max_memory_reserved())
 
 
 if __name__ == "__main__":
