@@ -64,7 +64,7 @@ static struct function function_of(const struct gt_step *step, struct gt_table *
 {
     const struct gt_frame *const frame = step->frame;
     struct function function = {
-        .module = name_or_unknown(frame->module),
+        .module = name_or_unknown(frame->is_python ? "Python" : frame->module),
         .file = name_or_unknown(frame->file ? gt_short_path(frame->file) : NULL),
         .name = name_or_unknown(frame->function ? frame->function : step->text),
         .line = frame->file ? frame->line : 0,

@@ -83,6 +83,8 @@ void gt_export_check_scope(struct gt_export *job, bool needs_one_device)
             gt_die("%s has %s on devices %s; choose one with --device", job->trace, what, list);
         job->device = last;
     }
+    if (job->memory == GT_TENSOR_MEMORY && gt_model_why_tensors_lack(model))
+        gt_warn("%s", gt_model_why_tensors_lack(model));
     if (job->memory == GT_DEVICE_MEMORY && is_used(model, GT_TENSOR_MEMORY, job->device))
         gt_warn("this shows an allocator's segments; --memory tensor shows the tensors in them");
 }

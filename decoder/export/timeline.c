@@ -85,6 +85,13 @@ static void survey(struct gt_timeline *timeline)
     }
 }
 
+/* The viewer adds the pid. */
+static const char *name_of(const struct gt_replay *replay)
+{
+    const struct gt_process *const process = &replay->model->process;
+    return process->program && process->rank < 0 ? process->program : gt_replay_label(replay);
+}
+
 static void on_item(struct gt_replay *replay, const struct gt_item *item)
 {
     struct gt_timeline *const timeline = replay->context;
@@ -102,7 +109,7 @@ void gt_export_perfetto(struct gt_export *job)
     survey(&timeline);
     gt_packets_start(&timeline.packets, gt_export_open(job));
     timeline.process_track =
-        gt_track_of_process(&timeline.packets, timeline.pid, gt_replay_label(&job->replay));
+        gt_track_of_process(&timeline.packets, timeline.pid, name_of(&job->replay));
     gt_export_play(job, (struct gt_listener){ gt_timeline_change, on_item, &timeline });
 
     gt_timeline_finish_work(&timeline);

@@ -3,8 +3,14 @@
 #include "decoder/export/timeline.h"
 #include "decoder/symbols/stack.h"
 
-/* The first ones are those of enum gt_memory. */
-enum figure { ALLOCATED, TENSORS, PINNED, RESERVED, OF_PROCESS, OF_DEVICE };
+enum figure {
+    ALLOCATED = GT_DEVICE_MEMORY,
+    TENSORS = GT_TENSOR_MEMORY,
+    PINNED = GT_HOST_MEMORY,
+    RESERVED,
+    OF_PROCESS,
+    OF_DEVICE,
+};
 
 static const char *const figure_names[] = {
     [ALLOCATED] = "allocated",
@@ -95,11 +101,13 @@ void gt_timeline_change(void *context, const struct gt_block *block, int64_t byt
     const enum gt_memory memory = gt_memory_of_group(block->group);
     if (memory == GT_OTHER_MEMORY)
         return;
-    struct counter *const counter =
-        counter_of(timeline, (enum figure)memory,
-                   memory == GT_HOST_MEMORY ? GT_NO_DEVICE : block->group->device);
-    set(timeline, counter, timeline->job->replay.model->time_ns,
-        counter->last.bytes + (uint64_t)bytes);
+    const struct gt_model *const model = timeline->job->replay.model;
+    const int device = memory == GT_HOST_MEMORY ? GT_NO_DEVICE : block->group->device;
+    struct counter *const counter = counter_of(timeline, (enum figure)memory, device);
+    set(timeline, counter, model->time_ns, counter->last.bytes + (uint64_t)bytes);
+    if (device >= 0 && (memory == GT_TENSOR_MEMORY || block->group->has_segments))
+        set(timeline, counter_of(timeline, RESERVED, device), model->time_ns,
+            model->devices[device]->tensors.reserved_bytes);
 }
 
 static void on_sample(struct gt_timeline *timeline, const uint64_t *field)
@@ -131,18 +139,10 @@ static void put_failure(struct gt_timeline *timeline, const struct gt_event *eve
 
 void gt_timeline_memory(struct gt_timeline *timeline, const struct gt_item *item)
 {
-    const struct gt_model *const model = timeline->job->replay.model;
-    if (item->record) {
-        if (item->record->type == GT_REC_SAMPLE)
-            on_sample(timeline, item->record->field);
-        return;
-    }
-    const int device = model->effect.device;
-    if (item->event->kind == GT_TENSOR && device >= 0 && device < GT_MAX_DEVICES &&
-        model->devices[device])
-        set(timeline, counter_of(timeline, RESERVED, device), model->time_ns,
-            model->devices[device]->tensors.reserved_bytes);
-    if (item->result == GT_CUDA_OUT_OF_MEMORY && gt_timeline_shows(timeline, model->time_ns))
+    if (item->record && item->record->type == GT_REC_SAMPLE)
+        on_sample(timeline, item->record->field);
+    if (item->event && item->result == GT_CUDA_OUT_OF_MEMORY &&
+        gt_timeline_shows(timeline, timeline->job->replay.model->time_ns))
         put_failure(timeline, item->event);
 }
 

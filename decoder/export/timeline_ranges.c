@@ -128,6 +128,9 @@ static void release_domain(void *domain)
 /* A range that never ended is left open, and the viewer says so. */
 void gt_timeline_finish_ranges(struct gt_timeline *timeline)
 {
+    const char *const lack = gt_model_why_ranges_lack(timeline->job->replay.model);
+    if (lack)
+        gt_warn("%s: %s", timeline->job->trace, lack);
     GT_EACH(nest, &timeline->lent_nests)
         release_nest(*nest);
     free(timeline->lent_nests.items);

@@ -89,7 +89,7 @@ static inline const char *line_with(const char *text, const char *part)
     cr_assert_not_null(start, "no \"%s\" in:\n%s", part, text);
     while (start > text && start[-1] != '\n')
         start--;
-    return strndup(start, strcspn(start, "\n"));
+    return text_of("%.*s", (int)strcspn(start, "\n"), start);
 }
 
 /* These end the test if the consumer fails or complains. */

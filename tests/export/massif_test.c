@@ -22,7 +22,8 @@ static struct table table_of(const char *printed)
         cr_expect_geq(time, table.last_time);
         table.last_time = time;
         table.last_bytes = read_grouped(&at);
-        table.last_tree = strndup(at, (size_t)((strstr(at, "\n---") ?: strchr(at, '\0')) - at));
+        const char *const rule = strstr(at, "\n---");
+        table.last_tree = rule ? text_of("%.*s", (int)(rule - at), at) : at;
         if (table.count++ == peak_number) {
             table.peak_bytes = table.last_bytes;
             table.peak_tree = table.last_tree;

@@ -123,11 +123,13 @@ Test(export_perfetto, thinned_counters_keep_the_peak_and_failures_are_marked)
 Test(export_perfetto, tensors_have_counters_of_their_own)
 {
     trace_scene("", "tensors");
-    json_t *const results =
-        perfetto("", "select name, max(bytes) bytes from " COUNTERS " group by 1");
-    expect_int(int_at(named(results, "0", "GPU 0 allocated"), "bytes"), 32 * MIB);
-    expect_int(int_at(named(results, "0", "GPU 0 tensors"), "bytes"), 8 * MIB);
-    expect_int(int_at(named(results, "0", "GPU 0 reserved for tensors"), "bytes"), 32 * MIB);
+    json_t *const points =
+        at(perfetto("", "select name, bytes >> 20 mib from " COUNTERS " order by id"), "0");
+    /* Each counter's last value comes again at the trace's end. */
+    expect_text(column(rows_where(points, "name", "GPU 0 allocated"), "mib"), "16, 0, 32, 32");
+    expect_text(column(rows_where(points, "name", "GPU 0 tensors"), "mib"), "1, 0, 3, 8, 3, 3");
+    expect_text(column(rows_where(points, "name", "GPU 0 reserved for tensors"), "mib"),
+                "16, 0, 32, 32");
 }
 
 #define RANGES \

@@ -18,7 +18,9 @@ class Engine:
     def __init__(self, viewer):
         script = Path(__file__).with_name("trace_processor.js")
         command = ["node", "--wasm-lazy-compilation", "--liftoff-only", script, viewer]
-        self.node = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.node = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
 
     def send(self, data):
         self.node.stdin.write(data)
@@ -49,7 +51,10 @@ class Processor(TraceProcessorRpc):
         result = self.execute_query(sql)
         if result.error:
             sys.exit(result.error)
-        return [vars(row).copy() for row in QueryResultIterator(result.column_names, result.batch)]
+        return [
+            vars(row).copy()
+            for row in QueryResultIterator(result.column_names, result.batch)
+        ]
 
 
 def main(viewer, file, *queries):

@@ -1,4 +1,4 @@
-/* RMM's replay benchmark is in no package, so its rules are applied here to what DuckDB reads. */
+/* RMM's packages lack its replay benchmark, so its rules are applied here to what DuckDB reads. */
 #include "tests/export/consumers.h"
 
 TestSuite(export_rmm, .timeout = SLOW_MACHINE_SECONDS);

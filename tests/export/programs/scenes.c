@@ -208,12 +208,10 @@ static void withdraw(CUdeviceptr address)
     nvtxMemRegionsUnregister(pool_domain, &batch);
 }
 
-/* One segment of 32 MiB. Its tensors peak at 8 MiB, and 3 are left. */
-SCENARIO(tensors)
+static CUdeviceptr new_segment(size_t bytes)
 {
-    use_primary(0);
-    const CUdeviceptr segment = allocate(32 * MIB);
-    const nvtxMemVirtualRangeDesc_t range = { 32 * MIB, (void *)segment };
+    const CUdeviceptr segment = allocate(bytes);
+    const nvtxMemVirtualRangeDesc_t range = { bytes, (void *)segment };
     const nvtxMemHeapDesc_t description = {
         .extCompatID = NVTX_EXT_COMPATID_MEM,
         .structSize = sizeof description,
@@ -222,8 +220,20 @@ SCENARIO(tensors)
         .typeSpecificDescSize = sizeof range,
         .typeSpecificDesc = &range,
     };
-    pool_domain = nvtxDomainCreateA("pool");
     heap = nvtxMemHeapRegister(pool_domain, &description);
+    return segment;
+}
+
+/* A tensor goes with its segment. Those of the next segment peak at 8 MiB, and 3 are left. */
+SCENARIO(tensors)
+{
+    use_primary(0);
+    pool_domain = nvtxDomainCreateA("pool");
+    CUdeviceptr segment = new_segment(16 * MIB);
+    announce(segment, MIB);
+    OK(cuMemFree(segment));
+
+    segment = new_segment(32 * MIB);
     announce(segment, 3 * MIB);
     announce(segment + 4 * MIB, 5 * MIB);
     withdraw(segment + 4 * MIB);
