@@ -1,5 +1,6 @@
 #include "preload/python_frame.h"
 
+#include <emmintrin.h>
 #include <stdlib.h>
 
 #include "preload/python_lines.h"
@@ -7,6 +8,7 @@
 
 #define MAX_NAME_BYTES 4096 /* of a function or a file; the rest is cut off */
 #define NOT_HASHED UINT64_MAX
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 static struct gt_interned frames;
 
@@ -15,7 +17,7 @@ struct string {
     size_t length, character_bytes;
 };
 
-static struct string read_string(const struct gt_python_layout *layout, const char *object)
+ALWAYS_INLINE struct string read_string(const struct gt_python_layout *layout, const char *object)
 {
     const uint8_t state = GT_PY_FIELD(uint8_t, object, GT_PY_STRING_STATE);
     const char *const data = !(state & GT_PY_STRING_IS_COMPACT)
@@ -33,26 +35,29 @@ static struct gt_span read_bytes(const char *object)
     return (struct gt_span){ .at = data, .end = data + GT_PY_FIELD(size_t, object, GT_PY_SIZE) };
 }
 
-static inline uint64_t hash_16_bytes(const uint8_t *data, uint64_t salt)
+/* Products of pairs of salted 32-bit words, as in UMAC's NH. */
+ALWAYS_INLINE __m128i hash_32_bytes(const uint8_t *first, const uint8_t *second, __m128i salt)
 {
-    uint64_t words[2];
-    memcpy(words, data, sizeof words);
-    const __uint128_t product = (__uint128_t)(words[0] ^ salt) * (words[1] ^ ~salt);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    const __m128i a = _mm_loadu_si128((const void *)first) ^ salt;
+    const __m128i b = _mm_loadu_si128((const void *)second) ^ _mm_shuffle_epi32(salt, 0x1b);
+    return _mm_mul_epu32(a, b) + _mm_mul_epu32(_mm_srli_epi64(a, 32), _mm_srli_epi64(b, 32));
 }
 
-/* A sum, so that no step waits for the one before. */
-static inline uint64_t hash_data(const uint8_t *data, size_t size_bytes)
+/* Most of a Python frame's cost is here, in its line table. */
+ALWAYS_INLINE uint64_t hash_data(const uint8_t *data, size_t size_bytes)
 {
     if (size_bytes < 16)
         return gt_hash_bytes(data, size_bytes);
-    uint64_t salt = 0xa0761d6478bd642fU, hash = size_bytes;
-    for (size_t at = 0; at < size_bytes - 16; at += 16, salt += 0x9e3779b97f4a7c15U)
-        hash += hash_16_bytes(data + at, salt);
-    return hash + hash_16_bytes(data + size_bytes - 16, salt);
+    const __m128i step = { 0x60761d6478bd642f, 0x2545f4914f6cdd1d };
+    const uint8_t *const end = data + size_bytes;
+    __m128i salt = step, sum = { (long long)size_bytes };
+    for (; end - data > 32; data += 32, salt += step)
+        sum += hash_32_bytes(data, data + 16, salt);
+    sum += hash_32_bytes(size_bytes < 32 ? data : end - 32, end - 16, salt);
+    return (uint64_t)sum[0] + (uint64_t)sum[1];
 }
 
-static inline uint64_t hash_string(const struct gt_python_layout *layout, const char *object)
+ALWAYS_INLINE uint64_t hash_string(const struct gt_python_layout *layout, const char *object)
 {
     const uint64_t hash = GT_PY_FIELD(uint64_t, object, GT_PY_HASH);
     if (hash != NOT_HASHED)
@@ -61,33 +66,49 @@ static inline uint64_t hash_string(const struct gt_python_layout *layout, const 
     return hash_data(string.data, string.length * string.character_bytes) + string.character_bytes;
 }
 
-static inline uint64_t hash_lines(const char *object)
+ALWAYS_INLINE uint64_t hash_lines(const char *object)
 {
     const uint64_t hash = GT_PY_FIELD(uint64_t, object, GT_PY_HASH);
     const struct gt_span table = read_bytes(object);
     return hash != NOT_HASHED ? hash : hash_data(table.at, (size_t)(table.end - table.at));
 }
 
-uint64_t gt_python_frames_hash(const struct gt_python_layout *layout, const char *address,
-                               unsigned limit)
+/* Any odd factors do, since all the terms but the last are hashes already. */
+ALWAYS_INLINE uint64_t hash_frame(const struct gt_python_layout *layout, const char *code,
+                                  int32_t offset_bytes)
+{
+    const uint64_t first_line = GT_PY_FIELD(uint32_t, code, layout->code_first_line);
+    return hash_string(layout, GT_PY_FIELD(char *, code, layout->code_name)) * 9 +
+           hash_string(layout, GT_PY_FIELD(char *, code, layout->code_file)) * 5 +
+           hash_lines(GT_PY_FIELD(char *, code, layout->code_lines)) +
+           (first_line << 32 | (uint32_t)offset_bytes) * 0x9e3779b97f4a7c15U;
+}
+
+ALWAYS_INLINE uint64_t hash_frames(const struct gt_python_layout *layout, const char *address,
+                                   unsigned limit)
 {
     uint64_t hash = 0;
     while (address && limit) {
         const struct gt_python_frame frame = gt_python_frame_read(layout, address);
-        const char *const code = frame.code;
-        uint64_t place = 0;
-        if (code) {
-            place = (uint64_t)GT_PY_FIELD(uint32_t, code, layout->code_first_line) << 32 |
-                    (uint32_t)frame.offset_bytes;
-            place =
-                gt_mix(place, hash_string(layout, GT_PY_FIELD(char *, code, layout->code_name)));
-            place =
-                gt_mix(place, hash_string(layout, GT_PY_FIELD(char *, code, layout->code_file)));
-            place += hash_lines(GT_PY_FIELD(char *, code, layout->code_lines));
+        if (frame.code) {
+            hash += hash_frame(layout, frame.code, frame.offset_bytes);
             limit--;
         }
-        hash = gt_mix(hash, place + frame.ends_evaluation);
+        hash = gt_mix(hash, frame.ends_evaluation);
         address = frame.previous;
+    }
+    return hash;
+}
+
+/* A copy of the loop for each row, in which the offsets are constants. */
+uint64_t gt_python_frames_hash(const struct gt_python_layout *layout, const char *address,
+                               unsigned limit)
+{
+    uint64_t hash = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < GT_COUNT_OF(gt_python_layouts); i++) {
+        if (address && layout->minor == gt_python_layouts[i].minor)
+            hash = hash_frames(&gt_python_layouts[i], address, limit);
     }
     return hash;
 }

@@ -50,8 +50,7 @@ static bool is_package_code(const struct gt_frame *frame)
            GT_MATCHES(frame->file, PACKAGES, "*/include/python3*", "*/include/pybind11/*");
 }
 
-/* Generated code, and the libraries that conda and distributions keep outside a package's folder.
- */
+/* Generated code, and libraries that conda or a distribution keeps outside a package's folder. */
 static bool serves_a_package(const struct gt_frame *frame, const gt_texts *library_folders)
 {
     if (!frame->module_path)

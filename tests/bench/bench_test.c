@@ -41,11 +41,11 @@ Test(bench, every_part_gives_its_rows_and_says_that_the_driver_is_simulated)
 {
     need_heaptrack();
     const char *const table = sh_ok(BENCH "--build $T/..").out;
-    const char *const wanted[] = {
-        "Simulated driver", "full stacks, two threads", "per launch",
-        "trace size",       "heaptrack_print",          "million rows/s",
-        "start-up",         "recorder's peak memory",   "`summary` at 10"
-    };
+    const char *const wanted[] = { "Simulated driver", "full stacks, two threads",
+                                   "per launch",       "trace size",
+                                   "heaptrack_print",  "million rows/s",
+                                   "start-up",         "recorder's peak memory",
+                                   "`summary` at 10",  "30 Python frames" };
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
         expect_contains(table, wanted[i]);
 }

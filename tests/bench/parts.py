@@ -1,7 +1,9 @@
 """The parts of the benchmark. Each yields its rows of the table."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from rig import TOOLS, Command, Cost, Rig, alternate
 from table import Figure, Target
@@ -11,6 +13,7 @@ THREADS = {1: "one thread", 2: "two threads"}
 LONGER = 10
 # The distinct stacks, 512 of about 24 frames, are too small to add to this.
 RECORDER_MIB = 32
+PYTHON_FRAMES = 30
 
 
 def count_of(events: int) -> str:
@@ -52,6 +55,32 @@ def launch(rig: Rig) -> Iterator[Figure]:
             ours.call_ns - bare.call_ns,
             reach=Target(60),
             aim=Target(25),
+        )
+
+
+def interpreters() -> dict[str, Path]:
+    """The one that runs this, and those that `make test` has installed."""
+    found = {f"3.{sys.version_info.minor}": Path(sys.executable)}
+    folder = Path(__file__).resolve().parents[2] / "build/outside/python"
+    for minor in range(9, 15):
+        if (path := folder / f"3.{minor}/bin/python3").exists():
+            found[f"3.{minor}"] = path
+    return dict(sorted(found.items(), key=lambda item: int(item[0][2:])))
+
+
+def python(rig: Rig) -> Iterator[Figure]:
+    """With the interpreter's native frames between them, which must be confirmed too."""
+    for version, path in interpreters().items():
+        jobs = (
+            partial(rig.run_python, path, frames, rig.events // 10)
+            for frames in (1, 1 + PYTHON_FRAMES)
+        )
+        shallow, deep = alternate(rig.runs, *jobs)
+        yield Figure(
+            f"time added to a call by {PYTHON_FRAMES} Python frames, CPython {version}",
+            "ns",
+            deep.call_ns - shallow.call_ns,
+            reach=Target(1000),
         )
 
 
@@ -146,5 +175,5 @@ def scale(rig: Rig) -> Iterator[Figure]:
 
 PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     part.__name__: part
-    for part in (allocate, launch, size, leaks, csv, startup, memory, scale)
+    for part in (allocate, launch, python, size, leaks, csv, startup, memory, scale)
 }

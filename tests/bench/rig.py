@@ -86,12 +86,27 @@ class Rig:
     def run(
         self, tool: str, mode: str, calls: int, threads: int = 1, name: str = "scratch"
     ) -> Cost:
+        workload = self.build / "tests/bench/workload"
+        return self.run_timed(tool, [workload, mode, str(calls), str(threads)], name)
+
+    def run_python(self, python: Path, frames: int, calls: int) -> Cost:
+        """A traced run, checked to have recorded that many Python frames."""
+        script = Path(__file__).parent / "programs/python_workload.py"
+        library = self.build / "tests/bench/libtimed_calls.so"
+        command: Command = [python, script, library, str(frames), str(calls)]
+        cost = self.run_timed("gputrace", command, "scratch")
+        command = [self.gputrace, "leaks", "--format", "json", self.folder / "scratch"]
+        (leak,) = json.loads(self.measure(command, statuses=(1,))[1])["findings"]
+        if sum(frame["python"] for frame in leak["stack"]) != frames:
+            raise BenchError(f"the trace of {python} lacks its {frames} Python frames")
+        return cost
+
+    def run_timed(self, tool: str, command: Command, name: str) -> Cost:
         cost, output = self.measure(
             [
                 f"LD_LIBRARY_PATH={self.build}/sim/fast",
                 *self.prefix(tool, self.folder / name),
-                self.build / "tests/bench/workload",
-                *(mode, str(calls), str(threads)),
+                *command,
             ]
         )
         timed = re.search(r"^call_ns ([\d.]+)$", output, re.MULTILINE)
