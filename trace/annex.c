@@ -67,6 +67,13 @@ struct gt_annex gt_annex_read(int fd, uint64_t file_bytes, uint64_t committed_by
     return (struct gt_annex){ 0 };
 }
 
+static void put_end(uint8_t *out, const struct gt_annex_end *end)
+{
+    const size_t checked_bytes = offsetof(struct gt_annex_end, check);
+    const uint64_t check = gt_hash_bytes(memcpy(out, end, checked_bytes), checked_bytes);
+    memcpy(out + checked_bytes, &check, sizeof check);
+}
+
 void *gt_annex_pack(const struct gt_annex *annex, size_t *size_bytes)
 {
     const size_t raw_bytes = annex->names_bytes + annex->live_bytes;
@@ -84,14 +91,13 @@ void *gt_annex_pack(const struct gt_annex *annex, size_t *size_bytes)
         free(stored);
         return NULL;
     }
-    struct gt_annex_end end = { .magic = GT_ANNEX_END_MAGIC,
-                                .rest_bytes = sizeof end - 8,
-                                .packed_bytes = packed_bytes,
-                                .names_bytes = (uint32_t)annex->names_bytes,
-                                .live_bytes = (uint32_t)annex->live_bytes };
-    end.check = GT_HEADER_CHECK(&end);
     memcpy(stored, opening, sizeof opening);
-    memcpy(stored + sizeof opening + packed_bytes, &end, sizeof end);
+    put_end(stored + sizeof opening + packed_bytes,
+            &(struct gt_annex_end){ .magic = GT_ANNEX_END_MAGIC,
+                                    .rest_bytes = sizeof(struct gt_annex_end) - 8,
+                                    .packed_bytes = packed_bytes,
+                                    .names_bytes = (uint32_t)annex->names_bytes,
+                                    .live_bytes = (uint32_t)annex->live_bytes });
     *size_bytes = packed_bytes + ENDS_BYTES;
     return stored;
 }

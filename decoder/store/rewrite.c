@@ -28,7 +28,7 @@ static int write_block(int fd, const void *data, size_t size_bytes, uint64_t off
 
 static int compare_block(int fd, const void *data, size_t size_bytes, uint64_t offset)
 {
-    void *const found = gt_checked(malloc(size_bytes));
+    void *const found = gt_checked(malloc(size_bytes + 1));
     const bool is_equal = pread(fd, found, size_bytes, (off_t)offset) == (ssize_t)size_bytes &&
                           !memcmp(found, data, size_bytes);
     free(found);

@@ -12,6 +12,7 @@ static int run(int argc, char **argv)
     static const struct option options[] = {
         { "help", no_argument, NULL, 'h' },
         GT_GATE_OPTIONS,
+        GT_SYMBOL_OPTIONS,
         { "log-file", required_argument, NULL, LOG_FILE },
         { "tool", required_argument, NULL, TOOL },
         { "error-exitcode", required_argument, NULL, ERROR_EXITCODE },

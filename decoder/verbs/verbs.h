@@ -24,10 +24,14 @@ _Noreturn void gt_usage_error(const char *format, ...) GT_PRINTF(1);
 /* Far above the numbers that verbs give their own options. */
 enum { GT_OPT_SYMBOL_PATH = 4096, GT_OPT_SYSROOT };
 
+#define GT_SYMBOL_OPTIONS \
+    { "symbol-path", required_argument, NULL, GT_OPT_SYMBOL_PATH }, \
+    { \
+        "sysroot", required_argument, NULL, GT_OPT_SYSROOT \
+    }
+
 #define GT_COMMON_OPTIONS \
-    { "help", no_argument, NULL, 'h' }, \
-        { "symbol-path", required_argument, NULL, GT_OPT_SYMBOL_PATH }, \
-        { "sysroot", required_argument, NULL, GT_OPT_SYSROOT }, \
+    GT_SYMBOL_OPTIONS, { "help", no_argument, NULL, 'h' }, \
     { \
         "output", required_argument, NULL, 'o' \
     }

@@ -1,5 +1,6 @@
 #include "tests/fuzz/checked_model.h"
 
+#include "decoder/model/curve.h"
 #include "decoder/model/growth.h"
 
 bool checked_model_apply(void *context, const struct gt_item *item)
@@ -34,10 +35,31 @@ static void check_accounts(const struct gt_model *model)
     INSIST(on_devices == on_devices_by_group && on_devices == model->device_bytes);
 }
 
+static void check_tensors(const struct gt_model *model)
+{
+    uint64_t by_group[GT_MAX_DEVICES] = { 0 };
+    GT_EACH(group, &model->groups) {
+        if (gt_group_is_device_tensors(*group))
+            by_group[(*group)->device] += (*group)->live.bytes;
+    }
+    for (size_t i = 0; i < GT_MAX_DEVICES; i++)
+        INSIST(by_group[i] == (model->devices[i] ? model->devices[i]->tensors.allocated_bytes : 0));
+}
+
+static void check_ranges(const struct gt_model *model)
+{
+    for (uint32_t tid = 0; tid < 5; tid++) {
+        const struct gt_range *const range = gt_model_range_of(model, tid, NULL, NULL);
+        INSIST(!range || gt_range_path(model, range));
+    }
+}
+
 void checked_model_finish(struct checked_model *checked)
 {
     struct gt_model *const model = checked->model;
     check_accounts(model);
+    check_tensors(model);
+    check_ranges(model);
     GT_EACH(group, &model->groups) {
         struct gt_growth growth;
         gt_growth_find(model, *group, &growth);
@@ -46,7 +68,8 @@ void checked_model_finish(struct checked_model *checked)
     }
     for (size_t i = 0; i < GT_MAX_DEVICES; i++) {
         if (model->devices[i])
-            gt_curve_extend(model->devices[i], model->time_ns);
+            gt_curve_extend(&model->devices[i]->curve, model->time_ns,
+                            model->devices[i]->live_bytes);
     }
     gt_model_destroy(model);
 }

@@ -55,6 +55,7 @@ static void generate_event(struct generator *g, uint8_t type)
     event->flags = present & 4 ? (uint16_t)gt_get_varint(&g->in) : 0;
     event->device = present & 8 ? (int16_t)next_number(g) : 0;
     event->context = present & 16 ? (uint32_t)next_number(g) : 0;
+    event->tid = present & 16 ? (uint32_t)next_number(g) : 0;
     event->stack = event->name = event->api = present & 32 ? (uint16_t)next_number(g) : 0;
     call->result = present & 64 ? (uint32_t)next_number(g) & GT_IN_FLIGHT : 0;
     if (present & 128 && __builtin_add_overflow(g->time_ns, next_number(g), &g->time_ns))

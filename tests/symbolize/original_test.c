@@ -6,7 +6,7 @@
 
 #define START_PAUSED(options) \
     "mkfifo paused resume\n" MISHAP("pause") "gputrace symbolize " options " t.gtrace & slow=$!\n" \
-                                             "cat paused\n"
+                                             "timeout 200 cat paused || exit\n"
 #define RESUME ": >resume; wait $slow\n"
 
 TestSuite(original, .timeout = 240);

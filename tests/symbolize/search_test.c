@@ -132,8 +132,9 @@ Test(search, every_verb_that_shows_stacks_has_the_options)
     sh_ok("mkdir d; mv app d");
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         expect_contains(sh("gputrace %s --symbol-path d t.gtrace", readers[i]).out, "small_leak");
-    sh_ok("for verb in run leaks csv summary diff test report export symbolize; do "
-          "gputrace $verb --help | grep -q -e --sysroot || { echo $verb; exit 1; }; done");
+    sh_ok("for verb in run leaks csv summary diff test report export sanitizer symbolize; do "
+          "gputrace $verb --sysroot . --help | grep -q -e --sysroot || { echo $verb; exit 1; }; "
+          "done");
 }
 
 Test(search, a_place_that_does_not_exist_is_a_mistake)
