@@ -86,7 +86,7 @@ TorchTest(torch_totals, totals_equal_the_allocators_when_python_loads_it_locally
 TorchTest(torch_totals, a_tensor_from_cpp_is_named_for_the_programs_line_and_not_the_allocators)
 {
     expect_status(traced("$TORCH/workload 1 keep"), 0);
-    expect_site(at(summary(), "devices.0.tensors.peak_holders.0"), "work",
+    expect_site(at(summary(), "devices.0.tensors.peak_holders.0"), "work(unsigned int)",
                 "tests/torch/programs/workload.cpp", "// the workload's");
 }
 
