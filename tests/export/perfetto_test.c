@@ -7,7 +7,7 @@ TestSuite(export_perfetto, .timeout = SLOW_MACHINE_SECONDS);
     " left join track p on p.id = t.parent_id)"
 #define ARROWS \
     "select o.category || ' ' || o.name || ' > ' || i.category || ' ' || i.name arrow from flow" \
-    " join slice o on o.id = slice_out join slice i on i.id = slice_in order by i.ts"
+    " join slice o on o.id = slice_out join slice i on i.id = slice_in order by trace_id, i.ts"
 #define COUNTERS \
     "(select name, unit, ts, cast(value as int) bytes, c.id from counter c" \
     " join counter_track t on t.id = track_id)"
