@@ -19,7 +19,10 @@ export class Charts {
     });
     this.memory = new MemoryPlot(view, this.range);
     this.parts = [this.memory, new LanesPlot(view, this.range)];
-    this.range.change.connect(() => this.drawSoon());
+    this.range.change.connect(() => {
+      showTooltip(null, null);
+      this.drawSoon();
+    });
     this.listenToControls();
     this.listenToPointer();
   }
@@ -66,7 +69,7 @@ export class Charts {
       const hit = Math.abs(event.x - pressedX) < DRAG_PIXELS && this.hit(event);
       if (hit) this.pick(this.memory.momentNear(hit.at[0]));
     };
-    plots.ondblclick = () => this.showAll();
+
     plots.onpointermove = (event) => {
       const hit = event.buttons ? null : this.hit(event);
       showTooltip(event, hit?.part.describe(...hit.at));
@@ -86,7 +89,7 @@ export class Charts {
       byId("plots"),
     );
     const views = await this.views;
-    for (const plot of plots) plot.view = views.find((view) => view.model === plot.figure);
+    for (const plot of plots) plot.adopt(views.find((view) => view.model === plot.figure));
     await Promise.all(plots.map((plot) => plot.view.ready));
   }
 

@@ -46,8 +46,12 @@ json_t *gt_data_name(const char *name)
 {
     if (!name)
         return json_null();
-    if (strnlen(name, MAX_NAME_BYTES + 1) > MAX_NAME_BYTES)
-        name = gt_keepf("%.*s...", MAX_NAME_BYTES, name);
+    if (strnlen(name, MAX_NAME_BYTES + 1) > MAX_NAME_BYTES) {
+        int length = MAX_NAME_BYTES;
+        while (length && (name[length] & 0xc0) == 0x80) /* inside a character */
+            length--;
+        name = gt_keepf("%.*s...", length, name);
+    }
     return json_string(gt_printable(name));
 }
 

@@ -1,9 +1,10 @@
 // What is chosen (a process, a track, a grouping, a moment), and what each choice redraws.
 
 import { Charts } from "./charts.js";
-import { byId, element, showChoices } from "./dom.js";
+import { byId, showChoices } from "./dom.js";
 import { Flame } from "./flame.js";
-import { momentText, numberText, sizeElement, sizeText } from "./format.js";
+import { numberText, sizeText } from "./format.js";
+import { describeMoment } from "./moment.js";
 import {
   chartNotes,
   failuresOn,
@@ -14,7 +15,7 @@ import {
   showFigures,
 } from "./process.js";
 import { SiteTable } from "./sites.js";
-import { readStacks, stackElement } from "./stacks.js";
+import { readStacks } from "./stacks.js";
 import { bandsOf } from "./track.js";
 import { showVerdict } from "./verdict.js";
 
@@ -52,6 +53,8 @@ async function chooseProcess(index) {
     byId("place").replaceChildren(...[...places].map(([device, name]) => new Option(name, device)));
     charts.showAll();
     chooseTrack(firstDevice(process));
+    if (report.processes[index].ranOut && chosen.failures.length)
+      chooseMoment(chosen.failures.at(-1));
     await charts.show();
   } else if (process) {
     showFigures(process, null);
@@ -100,28 +103,10 @@ function chooseGrouping(grouping) {
   chooseMoment(chosen.moment);
 }
 
-function momentNotes({ failure, state }) {
-  const { track, process, peak, end } = chosen;
-  if (failure) {
-    const which =
-      process.failureCount > 1
-        ? ` (failure ${numberText(failure.number)} of ${numberText(process.failureCount)})`
-        : "";
-    const request = `${failure.api || "A request"} for ${sizeText(failure.bytes)} ran out of memory${which}.`;
-    return [element("p", request), ...(failure.stack ? [stackElement(failure.stack)] : [])];
-  }
-  if (!track.timeline.stretch || state === peak.state || state === end.state) return [];
-  return [
-    element(
-      "p.hint",
-      "The trace is too long to keep every state. This is the one drawn where you pointed, and the time above is its own.",
-    ),
-  ];
-}
-
 function chooseMoment(moment) {
   const { track, peak, end, failures } = chosen;
-  const isPeak = moment.state === peak.state && moment.time === peak.time && moment !== end;
+  const isPeak =
+    moment.state === peak.state && moment.time === peak.time && moment !== end && !moment.failure;
   chosen.moment = isPeak ? peak : moment;
   const choices = [
     ["Peak", peak],
@@ -130,22 +115,7 @@ function chooseMoment(moment) {
   if (failures.length)
     choices.push([failures.length > 1 ? "Last failure" : "Failure", failures.at(-1)]);
   showChoices(byId("moments"), choices, chosen.moment, chooseMoment);
-
-  const when = isPeak
-    ? "the peak, "
-    : moment === end
-      ? "the end, "
-      : moment.failure
-        ? "the failure, "
-        : "";
-  byId("moment-title").replaceChildren(
-    sizeElement(track.timeline.totals[moment.state]),
-    `${track.isTensors ? " of tensors" : ""} live at ${when}`,
-    Object.assign(element("data", momentText(moment.time)), {
-      value: Math.round(moment.time * 1e9),
-    }),
-  );
-  byId("moment-notes").replaceChildren(...momentNotes(moment));
+  describeMoment(chosen);
   charts.showMoment();
   flame.show(track.holdersAt(moment.state), chosen.bandOf, byId("all-frames").checked);
 }
@@ -188,7 +158,7 @@ addEventListener("resize", () => {
 
 byId("no-script").remove();
 document.querySelector("main").hidden = false;
-showVerdict(report.verdict, reportStackAt);
+showVerdict(report, reportStackAt);
 listProcesses();
 await chooseProcess(mostTellingProcess());
 performance.mark("drawn");

@@ -169,18 +169,14 @@ export class MemoryPlot {
         fill_color: colourOf("--failed"),
         text: `${sizeText(failure.bytes)} failed`,
       }));
-    const peaks =
-      peakBytes && isInView(times[peak])
-        ? [
-            {
-              x: times[peak],
-              y: peakBytes,
-              marker: "circle",
-              fill_color: colourOf("--text"),
-              text: `peak ${sizeText(peakBytes)}`,
-            },
-          ]
-        : [];
+    const peakMark = {
+      x: times[peak],
+      y: peakBytes,
+      marker: "circle",
+      fill_color: colourOf("--text"),
+      text: `peak ${sizeText(peakBytes)}`,
+    };
+    const peaks = peakBytes && isInView(peakMark.x) ? [peakMark] : [];
     setRows(this.failures, failed);
     setRows(this.markers, [...failed, ...peaks]);
     setRows(

@@ -9,7 +9,7 @@
 #include "decoder/report/xml.h"
 #include "decoder/version.h"
 
-/* With 1.5 MB of code, this leaves room for the list of processes and for a last, long stack. */
+/* With 1.5 MB of code and the list of processes, these come to less than 9 MB. */
 #define PROCESSES_BYTES 4500000
 #define SITE_STACKS_BYTES 1500000
 #define VERDICT_BYTES 200000

@@ -72,6 +72,12 @@ export class Plot {
     this.figure.add_layout(this.cursor);
   }
 
+  adopt(view) {
+    this.view = view;
+    // The keys act on both plots, so the focus belongs to the element around them.
+    view.canvas_view.events_el.removeAttribute("tabindex");
+  }
+
   get pixels() {
     return Math.max(1, byId("plots").clientWidth - LEFT_BORDER - RIGHT_BORDER);
   }

@@ -12,6 +12,7 @@ struct failure {
     int device;
     bool was_retried; /* an allocator's try, which the model counts as part of a later failure */
     struct gt_event event;
+    struct gt_shortage shortage;
 };
 
 struct watch {
@@ -53,7 +54,8 @@ static void on_failure(struct watch *watch)
     GT_PUSH(&watch->failures, (struct failure){ .number = failure->count,
                                                 .time_ns = watch->model->time_ns,
                                                 .device = device,
-                                                .event = *event });
+                                                .event = *event,
+                                                .shortage = failure->shortage });
     gt_tracks_pin(watch->tracks, watch->model->time_ns, device);
 }
 
@@ -77,6 +79,19 @@ static void observe(struct gt_replay *replay, const struct gt_item *item)
     gt_lanes_observe(watch->lanes, watch->model, item);
 }
 
+static json_t *shortage_json(const struct gt_shortage *shortage)
+{
+    static const char *const causes[] = {
+        [GT_IN_USE] = "inUse", [GT_CACHED] = "cached", [GT_FRAGMENTED] = "fragmented"
+    };
+    if (!shortage->cause)
+        return json_null();
+    return json_pack("{ss sI sI sI}", "cause", causes[shortage->cause], "allocated",
+                     (json_int_t)shortage->allocated_bytes, "reserved",
+                     (json_int_t)shortage->reserved_bytes, "largestFree",
+                     (json_int_t)shortage->largest_free_bytes);
+}
+
 static json_t *failures_json(const struct watch *watch, struct gt_page_stacks *stacks)
 {
     struct gt_catalog *const catalog = &watch->finished->catalog;
@@ -85,9 +100,10 @@ static json_t *failures_json(const struct watch *watch, struct gt_page_stacks *s
         const struct gt_event *const event = &failure->event;
         json_array_append_new(
             failures,
-            json_pack("{sI sb sI si sf so sI}", "number", (json_int_t)failure->number, "wasRetried",
-                      failure->was_retried, "time", (json_int_t)failure->time_ns, "device",
-                      failure->device, "bytes", (double)event->bytes, "api",
+            json_pack("{so sI sb sI si sf so sI}", "shortage", shortage_json(&failure->shortage),
+                      "number", (json_int_t)failure->number, "wasRetried", failure->was_retried,
+                      "time", (json_int_t)failure->time_ns, "device", failure->device, "bytes",
+                      (double)event->bytes, "api",
                       gt_data_name(gt_catalog_api(catalog, event->api)), "stack",
                       (json_int_t)gt_page_stack(stacks, gt_stack_resolve(catalog, event->stack))));
     }

@@ -66,7 +66,8 @@ export function showFigures(process, track) {
   const { ending, status, failureCount } = process;
   const figures = [];
   if (track) {
-    const { timeline, driver, isTensors } = track;
+    const { timeline, device, isTensors } = track;
+    const driver = process.tracks.find((each) => each.device === device && each.driver)?.driver;
     figures.push(
       figure(isTensors ? "Tensors at their peak" : "Peak", sizeElement(timeline.peakBytes)),
       figure(

@@ -56,13 +56,15 @@ static int64_t call_of(struct gt_page_stacks *table, int64_t caller, const struc
 int64_t gt_page_stack(struct gt_page_stacks *table, const struct gt_stack *stack)
 {
     const int64_t known = find(&table->stack_index, (uintptr_t)stack);
-    if (known >= 0 || table->bytes >= table->max_bytes)
+    if (known >= 0)
         return known;
     const size_t first = stack->user - GT_MIN(stack->user, MAX_FRAMES / 2);
     const size_t end = GT_MIN(stack->frames.count, first + MAX_FRAMES);
     int64_t call = NO_CALL;
-    for (size_t i = end; i-- > first;)
-        call = call_of(table, call, &stack->frames.items[i]);
+    for (size_t i = end; i > first && table->bytes < table->max_bytes; i--)
+        call = call_of(table, call, &stack->frames.items[i - 1]);
+    if (table->bytes >= table->max_bytes)
+        return -1;
     return append(table, table->stacks, &table->stack_index, (uintptr_t)stack,
                   json_pack("[I i i]", (json_int_t)call, (int)(stack->user - first),
                             stack->is_truncated || end < stack->frames.count));

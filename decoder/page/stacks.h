@@ -17,7 +17,7 @@ struct gt_page_stacks {
 
 struct gt_page_stacks gt_page_stacks_begin(void);
 
-/* The stack's index, or -1 if it is new and max_bytes has been reached. */
+/* The stack's index, or -1 if it is new and max_bytes leaves no room for it. */
 int64_t gt_page_stack(struct gt_page_stacks *table, const struct gt_stack *stack);
 
 /* The table is used up. */

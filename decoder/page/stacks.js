@@ -3,6 +3,8 @@
 import { button, element } from "./dom.js";
 import { countText } from "./format.js";
 
+const FIRST_FRAMES = 6;
+
 /** `place` is "dir/file:line" or "module+offset", and `spot` is that without its folders. */
 export function makeFrame(name, place = "", isUsers = true) {
   const spot = place.slice(place.lastIndexOf("/") + 1);
@@ -10,7 +12,6 @@ export function makeFrame(name, place = "", isUsers = true) {
   return { name, place, spot, text, brief: name + (/:\d+$/.exec(place) ?? ""), isUsers };
 }
 
-const FIRST_FRAMES = 6;
 const NO_FRAME = makeFrame("(no stack)");
 
 /** Returns a function from a stack's index to { frames, own, lead, isTruncated }, innermost first. */

@@ -56,7 +56,16 @@ function showList(host, { items, leftOut }, first, make) {
   showUpTo(first);
 }
 
-export function showVerdict({ findings, doubts, notes }, stackAt) {
+/** Running out of memory is no finding, but it may well be why the page was opened. */
+function showExhaustion(processes) {
+  const [first, ...others] = processes.filter((process) => process.ranOut);
+  const who = others.length ? ` and ${numberText(others.length)} more` : "";
+  byId("exhaustion").textContent = first ? `${first.label}${who} ran out of memory.` : "";
+}
+
+export function showVerdict({ verdict, processes }, stackAt) {
+  const { findings, doubts, notes } = verdict;
+  showExhaustion(processes);
   showList(byId("findings"), findings, FIRST_FINDINGS, (finding) =>
     findingElement(finding, stackAt),
   );

@@ -30,7 +30,9 @@ SETTLE = """async () => {
 def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), timeout=PATIENCE_MS
+            executable_path=shutil.which("chromium"),
+            args=["--disable-lcd-text"],
+            timeout=PATIENCE_MS,
         )
 
 
@@ -106,6 +108,15 @@ class Tab:
         self.page.mouse.down()
         self.page.mouse.move(*self.locate("memory", to_ns), steps=5)
         self.page.mouse.up()
+
+    def wheel(self, modifier, pixels):
+        self.page.keyboard.down(modifier)
+        self.page.evaluate(
+            "void (wheeled = new Promise((done) => addEventListener('wheel', done, true)))"
+        )
+        self.page.mouse.wheel(0, int(pixels))
+        self.page.evaluate("wheeled.then(() => {})")
+        self.page.keyboard.up(modifier)
 
     def width(self, pixels):
         self.page.set_viewport_size({"width": int(pixels), "height": 900})

@@ -68,8 +68,9 @@ Test(page, ranges_and_kernels_zoom_with_the_memory)
     const int64_t reach_ns = int_at(summary, "duration_ns") / 50;
     json_t *const seen = browse(
         text_of("drag=%" PRId64 "=%" PRId64 " hover=lanes=%" PRId64 "=2.5 hover=lanes=%" PRId64
-                "=0.5 'button=Zoom out' button=Earlier 'button=Whole run'",
-                middle_ns - reach_ns, middle_ns + reach_ns, middle_ns, middle_ns));
+                "=0.5 'button=Zoom out' button=Earlier 'button=Whole run' "
+                "hover=memory=%" PRId64 "=1e9 wheel=Shift=-300 wheel=Control=-300",
+                middle_ns - reach_ns, middle_ns + reach_ns, middle_ns, middle_ns, middle_ns));
     cr_expect_lt(llabs(int_at(seen, "1.range.start") - (middle_ns - reach_ns)), reach_ns / 10);
     cr_expect_lt(llabs(int_at(seen, "1.range.end") - (middle_ns + reach_ns)), reach_ns / 10);
     expect_int(int_at(seen, "1.moment.time"), int_at(seen, "0.moment.time"));
@@ -79,6 +80,9 @@ Test(page, ranges_and_kernels_zoom_with_the_memory)
     cr_expect_gt(int_at(seen, "4.range.end") - int_at(seen, "4.range.start"), 3 * reach_ns);
     cr_expect_lt(int_at(seen, "5.range.start"), int_at(seen, "4.range.start"));
     cr_expect(json_equal(at(seen, "6.range"), at(seen, "0.range")));
+    expect_contains(text_at(seen, "7.tooltip"), "load_weights");
+    cr_expect(json_equal(at(seen, "8.range"), at(seen, "0.range")));
+    cr_expect_gt(int_at(seen, "9.range.start"), 0);
 }
 
 Test(page, the_table_sorts_and_searches_and_the_flame_graph_zooms)

@@ -8,7 +8,7 @@ import tempfile
 
 from browser import Tab, chromium
 
-WIDTH = 1100
+WIDTH = 1180
 
 
 def main(build, picture):
