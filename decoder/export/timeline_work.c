@@ -5,7 +5,8 @@
 #include "decoder/export/timeline.h"
 #include "decoder/report/gpu_work.h"
 
-/* Launches that wait for their GPU record, by correlation id. Several of CUPTI's buffers' worth. */
+/* Launches that wait for their GPU records, by correlation id. Several of CUPTI's buffers' worth.
+ */
 #define WAITING_LAUNCHES (1U << 17)
 #define LANES 32
 
@@ -25,7 +26,7 @@ struct stream {
     } lanes[LANES];
 };
 
-static void put_launch(struct gt_timeline *timeline, struct gt_waiting_launch *launch)
+static void put_launch(struct gt_timeline *timeline, const struct gt_waiting_launch *launch)
 {
     struct gt_packets *const packets = &timeline->packets;
     if (launch->name && gt_timeline_shows(timeline, launch->time_ns)) {
@@ -39,7 +40,6 @@ static void put_launch(struct gt_timeline *timeline, struct gt_waiting_launch *l
             gt_packet_flow(packets, launch->correlation, false);
         gt_packet_end(packets);
     }
-    launch->name = NULL;
 }
 
 static void on_launch(struct gt_timeline *timeline, const struct gt_event *event, uint32_t result)
@@ -67,18 +67,17 @@ static void on_launch(struct gt_timeline *timeline, const struct gt_event *event
 
 /*
  * A launch is timed when its call returns, and by then the kernel may have begun. The viewer draws
- * no arrow back in time, so the launch is moved to the kernel's start, which lay within the call.
+ * no arrow back in time, so the launch is moved to just before that, which lay within the call.
+ * It goes on waiting, since a graph's first kernel need not be the first to be reported.
  */
-static void put_launch_of(struct gt_timeline *timeline, const uint64_t *field)
+static void move_launch_before(struct gt_timeline *timeline, const uint64_t *field)
 {
     if (!timeline->launches)
         return;
     struct gt_waiting_launch *const launch =
         &timeline->launches[field[GT_GPU_CORRELATION] % WAITING_LAUNCHES];
-    if (launch->correlation == field[GT_GPU_CORRELATION]) {
-        launch->time_ns = GT_MIN(launch->time_ns, field[GT_GPU_START_NS]);
-        put_launch(timeline, launch);
-    }
+    if (launch->correlation == field[GT_GPU_CORRELATION])
+        launch->time_ns = GT_MIN(launch->time_ns, field[GT_GPU_START_NS] - 1);
 }
 
 static uint64_t track_for(struct gt_timeline *timeline, const uint64_t *field, uint64_t end_ns)
@@ -131,7 +130,7 @@ static void on_gpu_work(struct gt_timeline *timeline, const struct gt_record *re
         timeline->untimed_count++;
         return;
     }
-    put_launch_of(timeline, field);
+    move_launch_before(timeline, field);
     if (end_ns < timeline->since_ns || start_ns > timeline->until_ns)
         return;
     struct gt_packets *const packets = &timeline->packets;

@@ -66,7 +66,9 @@ Test(export_perfetto, kernels_may_overlap_come_late_and_begin_before_their_launc
     expect_int(int_at(results, "0.0.n"), 100);
     expect_int(int_at(results, "0.0.least"), 500);
     expect_int(int_at(results, "0.0.most"), 500);
-    expect_text(column(at(results, "1"), "arrow"), "launch [kernel] > kernel early");
+    expect_text(column(at(results, "1"), "arrow"),
+                "launch [kernel] > kernel early, launch [graph] > kernel first, "
+                "kernel first > kernel second");
     expect_contains(sh_ok("gputrace export --format perfetto -o exported t.gtrace").err,
                     "1 GPU operation left out");
 }
