@@ -90,9 +90,10 @@ export class MemoryPlot {
   /** After the track or the colours have changed. */
   reset() {
     this.reference = referenceOf(this.view);
-    this.fitsReference =
-      this.reference?.timeline.peakBytes <= DWARFING_RATIO * this.view.track.timeline.peakBytes ||
-      !this.view.track.timeline.peakBytes;
+    const { peakBytes } = this.view.track.timeline;
+    this.isDwarfed =
+      peakBytes > 0 && this.reference?.timeline.peakBytes > DWARFING_RATIO * peakBytes;
+    this.fitsReference = !this.isDwarfed;
     this.line.glyph.line_color = colourOf("--text");
     this.samples.glyph.setv({ fill_color: colourOf("--text"), line_color: colourOf("--card") });
     this.failures.glyph.line_color = colourOf("--failed");
@@ -274,7 +275,7 @@ export class MemoryPlot {
         row(
           element(isSampled ? "span.swatch.sample" : "span.swatch.line"),
           name,
-          element("label", fit, " to scale"),
+          this.isDwarfed && element("label", fit, " to scale"),
           element(
             "span.last",
             isSampled ? "up to " : "",

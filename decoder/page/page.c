@@ -98,6 +98,8 @@ struct gt_page *gt_page_build(const struct gt_policy *policy, const gt_texts *tr
         gt_report_add_doubt(
             report, gt_keepf("%s could not be read",
                              gt_count_text(traces->count - report->processes.count, "trace")));
+    GT_EACH(problem, &page->stacks.problems)
+        gt_texts_add_once(&report->warnings, *problem);
     GT_EACH(warning, &report->warnings)
         gt_warn("%s", *warning);
 

@@ -7,6 +7,8 @@
 #include "decoder/page/tracks.h"
 #include "decoder/replay.h"
 
+#define ROOM_PER_FAILURE_BYTES 4000 /* a failure and its state cannot be thinned away */
+
 struct failure {
     uint64_t number, time_ns;
     int device;
@@ -20,7 +22,7 @@ struct watch {
     const struct gt_model *model;
     struct gt_tracks *tracks;
     struct gt_lanes *lanes;
-    uint64_t failure_stamp;
+    uint64_t failure_stamp, failures_at_each_end;
     GT_LIST(struct failure) failures;
 };
 
@@ -44,8 +46,8 @@ static void on_failure(struct watch *watch)
     GT_EACH(earlier, &watch->failures)
         earlier->was_retried |= earlier->number >= failure->count;
     /* The first few show how it began, and the last few how it ended. */
-    if (failure->stamp > GT_MAX_PINS / 2 &&
-        failure->stamp + GT_MAX_PINS / 2 <= watch->finished->failure.stamp)
+    if (failure->stamp > watch->failures_at_each_end &&
+        failure->stamp + watch->failures_at_each_end <= watch->finished->failure.stamp)
         return;
     const struct gt_event *const event = &failure->event;
     const bool is_on_host =
@@ -138,6 +140,8 @@ json_t *gt_page_process(const char *path, struct gt_model *finished, struct gt_p
         return NULL;
     struct watch watch = { .finished = finished,
                            .model = replay.model,
+                           .failures_at_each_end =
+                               GT_MIN(GT_MAX_PINS, max_bytes / ROOM_PER_FAILURE_BYTES) / 2,
                            .tracks = gt_tracks_plan(finished),
                            .lanes = gt_lanes_create(!finished->kernels) };
     replay.observe = observe;

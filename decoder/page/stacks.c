@@ -65,6 +65,8 @@ int64_t gt_page_stack(struct gt_page_stacks *table, const struct gt_stack *stack
         call = call_of(table, call, &stack->frames.items[i - 1]);
     if (table->bytes >= table->max_bytes)
         return -1;
+    GT_EACH(problem, &stack->problems)
+        gt_texts_add_once(&table->problems, *problem);
     return append(table, table->stacks, &table->stack_index, (uintptr_t)stack,
                   json_pack("[I i i]", (json_int_t)call, (int)(stack->user - first),
                             stack->is_truncated || end < stack->frames.count));
@@ -72,6 +74,7 @@ int64_t gt_page_stack(struct gt_page_stacks *table, const struct gt_stack *stack
 
 json_t *gt_page_stacks_finish(struct gt_page_stacks *table)
 {
+    free(table->problems.items);
     gt_table_clear(&table->frame_index, NULL);
     gt_table_clear(&table->call_index, NULL);
     gt_table_clear(&table->stack_index, NULL);

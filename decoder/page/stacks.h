@@ -7,8 +7,9 @@
 #include "decoder/symbols/stack.h"
 
 struct gt_page_stacks {
-    size_t bytes;     /* that they take in the page */
-    size_t max_bytes; /* the caller's to raise */
+    size_t bytes;      /* that they take in the page */
+    size_t max_bytes;  /* the caller's to raise */
+    gt_texts problems; /* why names or lines are missing from them */
 
     /* Private. */
     json_t *frames, *calls, *stacks;

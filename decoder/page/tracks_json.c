@@ -119,8 +119,7 @@ static int emptiest_first(const void *left, const void *right)
 json_t *gt_tracks_json(struct gt_tracks *tracks, uint64_t end_ns, struct gt_page_stacks *stacks,
                        size_t max_bytes)
 {
-    /* Each takes at most an equal part of the room, and leaves what it does not need to the rest.
-     */
+    /* Each takes at most an equal part of the room, and leaves the others what it can spare. */
     GT_SORT(&tracks->all, emptiest_first);
     const size_t max_stack_bytes = stacks->max_bytes;
     json_t *const all = json_array();

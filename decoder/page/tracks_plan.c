@@ -50,8 +50,7 @@ static int weightiest_first(const void *left, const void *right)
     return order ? order : GT_COMPARE(key_of(a->group), key_of(b->group));
 }
 
-/* What it held at the peak or the end. A large block that came and went counts too, but for less.
- */
+/* What it held at the peak or the end. A large block that came and went counts for less. */
 static uint64_t weight_of(const struct gt_model *model, const struct gt_group *group)
 {
     const uint64_t at_peak = gt_group_at(model, group, GT_AT_PEAK).bytes;

@@ -49,3 +49,13 @@ Test(page_command, the_page_forbids_requests_and_carries_the_licence_of_its_libr
     cr_expect(policy && policy < strstr(page, "<script"));
     cr_expect(strstr(page, "<pre>Copyright (c) Anaconda, Inc., and Bokeh Contributors"));
 }
+
+Test(page_command, the_page_says_why_names_are_missing_even_with_no_finding)
+{
+    sh_ok("cp $T/page/scenarios gone");
+    expect_status(traced("./gone two_devices_and_the_host"), 0);
+    const struct ran ran =
+        sh_ok("rm gone && gputrace report --leak-check no t.gtrace | grep -a 'id=\"data\"'");
+    expect_contains(ran.err, "gone");
+    expect_contains(strstr(ran.out, "\"notes\""), "gone");
+}

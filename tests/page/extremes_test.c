@@ -32,17 +32,21 @@ Test(page_extremes, thinning_hides_no_spike_and_shows_only_states_that_occurred)
     expect_int(int_at(seen, "2.flame.0.bytes"), int_at(then, "processes.0.devices.0.live_bytes"));
 }
 
-Test(page_extremes, hundreds_of_ranks_fit_and_the_largest_is_kept)
+Test(page_extremes, hundreds_of_ranks_fit_and_those_that_matter_most_are_drawn)
 {
     expect_status(traced("ROUNDS=2000 SITES=300 $T/page/scenarios crowd"), 0);
     sh_ok("mkdir ranks && for i in $(seq 300); do cp t.gtrace ranks/$i.gtrace; done && RANK=7 "
           "FIRST_MIB=4096 LD_PRELOAD=$LIB GPUTRACE_OUTPUT=ranks/last.gtrace $T/page/scenarios "
-          "two_devices_and_the_host && gputrace report -o page.html ranks");
+          "two_devices_and_the_host && LD_PRELOAD=$LIB GPUTRACE_OUTPUT=ranks/0.gtrace "
+          "$T/page/scenarios failures && "
+          "gputrace report -o page.html ranks");
     cr_expect_lt(page_bytes(), MAX_PAGE_BYTES);
-    json_t *const seen = browse("select=Process=100");
-    expect_int(int_at(seen, "0.figures.Peak"), 4 * GIB);
+    json_t *const seen = browse("select=Process=100 select=Process=255");
+    expect_contains(text_at(seen, "0.processes.0"), "ran out of memory");
+    expect_contains(text_at(seen, "0.moment.notes"), "failure 100 of 100");
+    expect_int(int_at(seen, "2.figures.Peak"), 4 * GIB);
     expect_contains(text_at(seen, "0.processes.255"), "rank 7");
-    expect_contains(text_at(seen, "0.processes.256"), "45 more");
+    expect_contains(text_at(seen, "0.processes.256"), "46 more");
     expect_int(
         int_at(seen, "1.flame.0.bytes"),
         int_at(sh_json("gputrace summary --format json t.gtrace"), "processes.0.peak_bytes"));
@@ -53,6 +57,7 @@ Test(page_extremes, the_first_and_last_of_many_failures_are_marked)
     page_of("$T/page/scenarios failures");
     json_t *const seen = browse("'button=Last failure'");
     expect_int(count_at(seen, "0.failures"), 32);
+
     expect_contains(text_at(seen, "0.text"), "Only the first and last few failed allocations");
     expect_contains(text_at(seen, "1.moment.notes"),
                     "200.0 GiB ran out of memory (failure 100 of 100)");
