@@ -36,8 +36,11 @@ installed_files := $(B)/libgputrace.so:libexec/gputrace/libgputrace.so \
     $(foreach file,LICENSE NOTICE $(manual) $(examples),$(file):share/doc/gputrace/$(file))
 own_folders := libexec/gputrace share/cmake/gputrace share/doc/gputrace
 
+# Not every shell expands the tilde in PREFIX=~/.local.
+expanded_prefix = $(if $(filter ~/%,$(firstword $(PREFIX))),$(PREFIX:~/%=$(HOME)/%),$(PREFIX))
+
 # Through the environment, so that the shell takes any character in it as it is.
-install uninstall: export INSTALL_ROOT = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))
+install uninstall: export INSTALL_ROOT = $(DESTDIR)$(expanded_prefix)
 install_each = for pair in $(2); do \
     install -D -m $(1) "$${pair%:*}" "$$INSTALL_ROOT/$${pair\#\#*:}" || exit; done
 

@@ -76,10 +76,8 @@ def choose_toolchain() -> Toolchain | None:
         return None
     folder = os.environ.get("GPUTRACE_TOOLCHAIN", "build/outside/toolchain")
     toolchain = Toolchain(Path(folder))
-    try:
-        toolchain.fetch()
-    except Exception as error:  # rattler's errors have no base class of their own
-        sys.exit(f"{lacks}gputrace: conda-forge's toolchain cannot be had: {error}")
+    if not toolchain.fetch():
+        sys.exit(lacks or 1)
     return toolchain
 
 

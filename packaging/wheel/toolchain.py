@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import multiprocessing
 import re
 import shlex
 import shutil
@@ -40,16 +41,31 @@ class Toolchain:
         self.prefix = self.folder / "prefix"
         self.make = self.prefix / "bin/make"
 
-    def fetch(self) -> None:
+    def fetch(self) -> bool:
+        """False if it failed, having said why."""
         stamp, wanted = self.folder / "packages.txt", "\n".join(PACKAGES)
         if stamp.exists() and stamp.read_text() == wanted:
-            return
+            return True
         print(f"gputrace: fetching a toolchain from conda-forge into {self.folder}")
-        asyncio.run(self._install())
+        # rattler's threads can abort Python as it finalises, which a forked child never does.
+        child = multiprocessing.get_context("fork").Process(
+            target=self._install_or_exit
+        )
+        child.start()
+        child.join()
+        if child.exitcode:
+            return False
         # All that conda-forge's specs add is a run path to this folder.
         for specs in self.prefix.glob("lib/gcc/*/*/specs"):
             specs.unlink()
         stamp.write_text(wanted)
+        return True
+
+    def _install_or_exit(self) -> None:
+        try:
+            asyncio.run(self._install())
+        except Exception as error:  # rattler's errors have no base class of their own
+            sys.exit(f"gputrace: conda-forge's toolchain cannot be had: {error}")
 
     async def _install(self) -> None:
         import rattler
@@ -108,4 +124,4 @@ def source_urls(recipe: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    Toolchain(Path(sys.argv[1])).fetch()
+    sys.exit(0 if Toolchain(Path(sys.argv[1])).fetch() else 1)

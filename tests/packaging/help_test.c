@@ -64,7 +64,7 @@ Test(help_files, every_option_of_the_help_is_offered_and_is_one_that_the_verb_ta
                           verb)
                         .out,
                     options);
-        for (const char *option; *(option = strsep(&options, "\n"));)
+        for (const char *option = strtok(options, "\n"); option; option = strtok(NULL, "\n"))
             expect_lacks(sh("gputrace %s %s", verb, option).err, "unknown option");
     }
 }

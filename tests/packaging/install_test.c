@@ -55,6 +55,16 @@ Test(install, with_nowhere_for_a_link_a_space_still_runs_and_a_colon_is_refused)
     expect_status(sh("test -e ran"), 1);
 }
 
+Test(install, a_build_that_lacks_something_names_all_of_it)
+{
+    sh_ok("mkdir -p lacking/nvtx3 && echo '#error' | tee lacking/{jansson,nvtx3/nvToolsExtMem}.h");
+    const struct ran ran = sh("make -s -C $SRC B=$PWD/b CPPFLAGS=-I$PWD/lacking");
+    expect_status(ran, 2);
+    expect_contains(ran.err, "libjansson-dev");
+    expect_contains(ran.err, "nvidia-nvtx");
+    expect_lacks(ran.err, "libdw-dev");
+}
+
 static bool cmake_finds(const char *version)
 {
     write_file("CMakeLists.txt",

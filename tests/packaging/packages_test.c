@@ -67,6 +67,18 @@ Test(packages, the_wheel_works_in_a_venv_and_is_removed_whole)
     expect_text(sh_ok("find 'my env' ! -type d -path '*gputrace*'").out, "");
 }
 
+Test(packages, the_wheel_names_the_line_of_a_python_program)
+{
+    need_the_wheel();
+    write_file("train.py",
+               "import ctypes\n"
+               "runtime = ctypes.CDLL('libcudart.so.13')\n"
+               "runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(4096))\n");
+    sh_ok("python3 -m venv env && env/bin/pip install " WHEEL);
+    expect_contains(sh_ok(". env/bin/activate && gputrace run -- python train.py").err,
+                    "train.py:3");
+}
+
 Test(packages, the_wheel_works_for_one_user_and_through_a_link_as_pipx_makes)
 {
     need_the_wheel();
@@ -154,4 +166,16 @@ Test(packages, pip_builds_from_git_on_a_machine_that_lacks_them)
     sh_ok("GPUTRACE_TOOLCHAIN=" TOOLCHAIN " CPPFLAGS=-I$PWD/lacking " PIP_FROM_GIT);
     expect_contains(sh_ok("ldd env/bin/gputrace").out, "bundled/libjansson");
     expect_it_to_work("env/bin/gputrace");
+}
+
+Test(packages, with_no_compiler_and_no_network_pip_names_both)
+{
+    if (sh("unshare -rn true").status)
+        skip_for_want_of("user and network namespaces");
+    make_a_repository();
+    const struct ran ran = sh("CC=absent unshare -rn " PIP_FROM_GIT);
+    expect_status(ran, 1);
+    expect_contains(ran.err, "a C compiler");
+    expect_contains(ran.err, "conda-forge's toolchain cannot be had");
+    expect_lacks(ran.err, "Fatal Python error");
 }

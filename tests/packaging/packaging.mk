@@ -14,12 +14,12 @@ $(old_glibc)/demo/leaky_simulated: $(B)/demo/leaky_simulated $(SIM_LIBS)
 
 # The suites that try the recorder hardest, with the wheel's command and library in place of the
 # build's: another compiler made them, against another glibc.
-WHEEL_SUITES := routes|events|cupti*|safe_*|same_stacks|known_bugs|library|leaks|run
+WHEEL_SUITES := routes|events|cupti*|safe_*|same_stacks|known_bugs|library|run|python_frames|ranges|stored_names
 wheel_root := $(abspath $(B))/wheel/unpacked
 
 .PHONY: check-wheel
 check-wheel: all $(WHEEL) $(SIM_LIBS) $(TEST_PROGRAMS) $(T)/suites
 	rm -rf $(wheel_root)
-	python3 -m pip install --quiet --root-user-action ignore --no-index --target $(wheel_root) $(WHEEL)
+	PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-index --target $(wheel_root) $(WHEEL)
 	GPUTRACE_UNDER_TEST=$(wheel_root)/bin GPUTRACE_LIBRARY=$(wheel_root)/libexec/gputrace/libgputrace.so \
 	    $(T)/suites --filter '@($(WHEEL_SUITES))/*' $(TEST_FLAGS)
