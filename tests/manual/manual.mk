@@ -1,0 +1,1 @@
+TEST_PROGRAMS += $(B)/demo/leaky_simulated
