@@ -98,7 +98,10 @@ GT_VISIBLE int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *extension)
         return other ? other(extension) : 0;
     }
     const int saved_errno = errno;
-    const bool is_attached = is_wanted() && gt_regions_attach(extension);
+    /* Even an extension that we have no use for is accepted, or nvtxDomainIsEnabled says no. */
+    const bool is_attached = is_wanted();
+    if (is_attached)
+        gt_regions_attach(extension);
     errno = saved_errno;
     return is_attached;
 }

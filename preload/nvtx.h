@@ -26,5 +26,5 @@ void gt_ranges_begin(void);
 void gt_ranges_reset(void);
 
 /* nvtx_regions.c */
-bool gt_regions_attach(const nvtxExtModuleInfo_t *extension);
+void gt_regions_attach(const nvtxExtModuleInfo_t *extension);
 void gt_regions_reset(void);

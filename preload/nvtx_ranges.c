@@ -33,7 +33,7 @@ static void put_event(enum gt_event_type type, uint64_t id, uint32_t tid, const 
                                                      .address = id,
                                                      .tid = tid,
                                                      .parent = gt_intern_string(domain),
-                                                     .name = gt_intern_string(name),
+                                                     .name = gt_intern_passing_string(name),
                                                      .device = GT_NO_DEVICE },
                                  0);
 }

@@ -119,12 +119,12 @@ static void unregister_regions(nvtxDomainHandle_t domain,
     }
 }
 
-bool gt_regions_attach(const nvtxExtModuleInfo_t *extension)
+void gt_regions_attach(const nvtxExtModuleInfo_t *extension)
 {
     if (extension->moduleId != NVTX_EXT_MODULEID_MEM ||
         extension->compatId != NVTX_EXT_COMPATID_MEM || !extension->segmentsCount ||
         extension->segments->slotCount <= NVTX3EXT_CBID_nvtxMemRegionsUnregister)
-        return false;
+        return;
     intptr_t *const slots = extension->segments->functionSlots;
     slots[NVTX3EXT_CBID_nvtxMemHeapRegister] = (intptr_t)register_heap;
     slots[NVTX3EXT_CBID_nvtxMemHeapUnregister] = (intptr_t)unregister_heap;
@@ -132,7 +132,6 @@ bool gt_regions_attach(const nvtxExtModuleInfo_t *extension)
     slots[NVTX3EXT_CBID_nvtxMemRegionsRegister] = (intptr_t)register_regions;
     slots[NVTX3EXT_CBID_nvtxMemRegionsResize] = (intptr_t)resize_regions;
     slots[NVTX3EXT_CBID_nvtxMemRegionsUnregister] = (intptr_t)unregister_regions;
-    return true;
 }
 
 void gt_regions_reset(void)

@@ -24,6 +24,11 @@ uint32_t gt_intern(struct gt_interned *set, uint64_t hash, enum gt_record_type t
 
 /* 0 for NULL. */
 uint32_t gt_intern_string(const char *text);
+
+/* For names of which there may be millions. Only recent ones are remembered, so one can get two
+ * ids. */
+uint32_t gt_intern_passing_string(const char *text);
+
 uint16_t gt_intern_api(const char *name);
 
 /* In a forked child, whose trace starts empty. */

@@ -128,16 +128,22 @@ static double seconds_until_full(const struct gt_model *model, const struct gt_g
 static void collect_growth(struct gt_report *report, struct gt_model *model, bool is_certain)
 {
     struct gt_growth growth;
-    bool do_tensors_grow[GT_MAX_DEVICES] = { 0 };
-    GT_EACH(group, &model->groups) {
-        if (gt_group_is_device_tensors(*group) && gt_growth_find(model, *group, &growth))
-            do_tensors_grow[(*group)->device] = true;
+    struct {
+        double of_tensors, of_segments;
+    } rates[GT_MAX_DEVICES] = { 0 };
+    GT_EACH(each, &model->groups) {
+        const struct gt_group *const group = *each;
+        if (gt_group_is_device_tensors(group) && gt_growth_find(model, group, &growth))
+            rates[group->device].of_tensors += growth.per_second;
+        if (group->has_segments && group->is_on_device && gt_growth_find(model, group, &growth))
+            rates[group->device].of_segments += growth.per_second;
     }
     GT_EACH(each, &model->groups) {
         const struct gt_group *const group = *each;
         /* Segments follow their tensors, at whichever line next finds the pool full. */
         const bool is_explained =
-            group->has_segments && group->is_on_device && do_tensors_grow[group->device];
+            group->has_segments && group->is_on_device &&
+            4 * rates[group->device].of_tensors >= rates[group->device].of_segments;
         if (is_explained || !gt_growth_find(model, group, &growth))
             continue;
         const struct gt_finding part = { .type = GT_GROWTH,
@@ -201,6 +207,12 @@ static void collect_left_by_ranges(struct gt_report *report, struct gt_replay *r
     struct gt_model *const model = replay->model;
     report->ranges_started += watch->started;
     report->ranges_ended += watch->ended;
+    if (watch->has_bystanders)
+        gt_texts_add_once(
+            &report->notes,
+            gt_keepf("other threads, such as that of PyTorch's backward pass, allocated "
+                     "during those ranges and were not checked; a range made by start "
+                     "and end covers them"));
     if (gt_model_why_ranges_lack(model))
         gt_texts_add_once(&report->doubts, gt_keep(gt_model_why_ranges_lack(model), SIZE_MAX));
     GT_EACH(each, &model->groups) {
@@ -331,6 +343,10 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
         if (gt_kind_is_memory((*group)->kind) && (*group)->kind != GT_TENSOR)
             gt_amount_add(&report->live, (*group)->live);
     }
+    if (process->omits_tensors && can_leak(report->policy, GT_TENSOR))
+        gt_texts_add_once(&report->doubts,
+                          gt_keepf("GPUTRACE_TENSORS=0 was set, so tensors were not "
+                                   "checked; --kinds can leave them out"));
     collect_growth(report, model, is_certain);
     if (watch)
         collect_left_by_ranges(report, replay, watch, is_certain);

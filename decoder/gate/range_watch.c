@@ -2,10 +2,9 @@
 
 #include "decoder/gate/rules.h"
 
-static bool is_watched(void *context, const struct gt_range *range)
+static bool is_watched(struct gt_range_watch *watch, const struct gt_range *range)
 {
     enum { UNKNOWN, YES, NO };
-    struct gt_range_watch *const watch = context;
     char *const answer =
         gt_table_ensure(&watch->is_match, (uint64_t)range->domain << 32 | range->name, 1);
     if (*answer == UNKNOWN)
@@ -28,12 +27,26 @@ static struct gt_left_over *leave(struct gt_range_watch *watch, const struct gt_
     return left;
 }
 
+static void take_out(gt_range_list *list, const struct gt_range *range)
+{
+    size_t i = list->count;
+    while (i && list->items[i - 1] != range)
+        i--;
+    if (i)
+        memmove(list->items + i - 1, list->items + i, (list->count-- - i) * sizeof(void *));
+}
+
+/* A block belongs to one range, chosen as by gt_model_range_of, but among the watched ones. */
 static void on_begin(struct gt_range_watch *watch, const struct gt_block *block)
 {
-    const struct gt_range *const range =
-        gt_model_range_of(watch->model, block->tid, is_watched, watch);
-    if (!range)
+    const gt_range_list *list = gt_table_get(&watch->by_thread, block->tid);
+    list = list && list->count ? list : &watch->with_id;
+    if (!list->count || watch->model->process.has_passed_size_limit) {
+        watch->has_bystanders |=
+            !list->count && watch->started > watch->ended && gt_kind_is_memory(block->group->kind);
         return;
+    }
+    const struct gt_range *const range = list->items[list->count - 1];
     struct gt_table *const blocks = gt_table_ensure(&watch->open, (uintptr_t)range, sizeof *blocks);
     *gt_table_slot(blocks, (uintptr_t)block) = (void *)block;
     *gt_table_slot(&watch->owners, (uintptr_t)block) = blocks;
@@ -74,10 +87,17 @@ static void on_item(struct gt_replay *replay, const struct gt_item *item)
     const struct gt_range *const range = item->event ? replay->model->effect.range : NULL;
     if (!range || !is_watched(watch, range))
         return;
+    gt_range_list *const own = gt_table_ensure(&watch->by_thread, range->tid, sizeof *own);
     if (item->event->type == GT_RANGE_START) {
         watch->started++;
+        GT_PUSH(own, range);
+        if (range->id)
+            GT_PUSH(&watch->with_id, range);
         return;
     }
+    take_out(own, range);
+    if (range->id)
+        take_out(&watch->with_id, range);
     struct gt_table *const blocks = gt_table_get(&watch->open, (uintptr_t)range);
     if (blocks) {
         const struct gt_block *block;
@@ -104,8 +124,16 @@ void gt_range_watch_begin(struct gt_range_watch *watch, struct gt_replay *replay
     replay->context = replay->model->change_context = watch;
 }
 
+static void release_list(void *list)
+{
+    free(((gt_range_list *)list)->items);
+    free(list);
+}
+
 void gt_range_watch_release(struct gt_range_watch *watch)
 {
+    gt_table_clear(&watch->by_thread, release_list);
+    free(watch->with_id.items);
     gt_table_clear(&watch->left_over, free);
     gt_table_clear(&watch->is_match, free);
     gt_table_clear(&watch->open, release_blocks);

@@ -10,14 +10,19 @@ struct gt_left_over {
     uint64_t last_ending, endings; /* of the ranges that left some */
 };
 
+typedef GT_LIST(const struct gt_range *) gt_range_list; /* newest last */
+
 struct gt_range_watch {
     uint64_t started, ended;
+    bool has_bystanders;       /* threads that allocated during a range that did not cover them */
     struct gt_table left_over; /* by group */
 
     /* Private. */
     const char *pattern;
     const struct gt_model *model;
     struct gt_table is_match, open, owners, leavers;
+    struct gt_table by_thread; /* lists of the open ones, like the next */
+    gt_range_list with_id;
 };
 
 /* Before the replay is run. The pattern may have * and ?. */

@@ -236,6 +236,7 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
         gt_tensors_block_ending(model, block);
     block->state = (uint8_t)state;
     change(model, block, 0 - block->bytes, -1);
+    gt_growth_observe_release(model, block->group);
     if (state == GT_SWEPT) {
         block->group->swept.bytes += block->bytes;
         block->group->swept.blocks++;

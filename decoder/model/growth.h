@@ -12,10 +12,12 @@ struct gt_history {
     uint64_t first_beat, last_beat;
     uint64_t first_size_bytes; /* the mean of its first blocks */
     unsigned shift;
+    uint64_t emptied_beat, pauses; /* how often it held nothing while the program did other work */
     struct gt_amount last_held;
     struct gt_stretch {
         uint64_t low, high; /* 0 where it allocated nothing */
         uint64_t low_time_ns;
+        uint32_t low_blocks, high_blocks;
     } stretches[GT_HISTORY_STRETCHES];
 };
 
@@ -43,8 +45,20 @@ static inline void gt_growth_observe(const struct gt_model *model, struct gt_gro
         stretch->low_time_ns = model->time_ns;
     }
     stretch->high = GT_MAX(stretch->high, level);
+    const uint32_t blocks = (uint32_t)group->live.blocks;
+    stretch->low_blocks = GT_MIN(stretch->low_blocks - 1, blocks - 1) + 1;
+    stretch->high_blocks = GT_MAX(stretch->high_blocks, blocks);
+    history->pauses += blocks == 1 && model->beats > history->emptied_beat + 1;
     history->last_beat = model->beats;
     history->last_held = group->live;
+}
+
+/* Call after each release. */
+static inline void gt_growth_observe_release(const struct gt_model *model,
+                                             const struct gt_group *group)
+{
+    if (!group->live.blocks && group->history)
+        group->history->emptied_beat = model->beats;
 }
 
 bool gt_growth_find(const struct gt_model *model, const struct gt_group *group,

@@ -44,6 +44,8 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
     struct gt_failure *const failure = &model->failure;
     if (event->tid != failure->event.tid)
         failure->attempts = 0;
+    const bool has_tensors = device && (device->tensors.peak_bytes || event->kind == GT_TENSOR);
+    failure->shortage = has_tensors ? gt_tensors_shortage(model, event) : (struct gt_shortage){ 0 };
     /* The allocator's own tries at a new segment were part of this failure. */
     const uint64_t absorbed = event->kind == GT_TENSOR ? failure->attempts : 0;
     failure->attempts = event->kind == GT_TENSOR ? 0 : failure->attempts + 1;
@@ -51,8 +53,7 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
     failure->beat = model->beats;
     failure->count += 1 - absorbed;
     failure->outstanding_count += 1 - absorbed;
-    const bool has_tensors = device && (device->tensors.peak_bytes || event->kind == GT_TENSOR);
-    failure->shortage = has_tensors ? gt_tensors_shortage(model, event) : (struct gt_shortage){ 0 };
+
     failure->bytes_since = 0;
     failure->event = *event;
     failure->held_bytes = device ? device->live_bytes : 0;

@@ -112,7 +112,14 @@ struct gt_tensors {
 
 /* Why a request failed, as far as the device's segments tell. */
 struct gt_shortage {
-    enum { GT_NO_CAUSE, GT_IN_USE, GT_CACHED, GT_FRAGMENTED } cause;
+    enum gt_cause {
+        GT_NO_CAUSE,
+        GT_IN_USE,
+        GT_CACHED,
+        GT_FRAGMENTED,
+        GT_TOO_LARGE,
+        GT_OWN_LIMIT
+    } cause;
     uint64_t allocated_bytes, reserved_bytes;
     uint64_t largest_free_bytes; /* only where the request was for a tensor */
 };
@@ -230,17 +237,16 @@ struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor
 /* Steps through the ranges that have not ended; start with *cursor at 0. */
 const struct gt_range *gt_model_next_range(const struct gt_model *model, size_t *cursor);
 
-/*
- * The range that a thread is in, among those accepted (all, for NULL): the newest that it began,
- * else the newest with an id, since those belong to the whole process.
- */
-typedef bool gt_range_filter(void *context, const struct gt_range *range);
-const struct gt_range *gt_model_range_of(const struct gt_model *model, uint32_t tid,
-                                         gt_range_filter *accepts, void *context);
+/* The newest that the thread began, else the newest with an id: those are the whole process's. */
+const struct gt_range *gt_model_range_of(const struct gt_model *model, uint32_t tid);
 
 /* Kept texts: "NCCL:ncclAllReduce", and with those around it "step / backward". */
 const char *gt_range_name(const struct gt_model *model, const struct gt_range *range);
 const char *gt_range_path(const struct gt_model *model, const struct gt_range *range);
+
+/* A cause as JSON names it, and as a sentence. */
+const char *gt_cause_word(enum gt_cause cause);
+const char *gt_cause_text(enum gt_cause cause, bool is_for_tensor);
 
 /* Sentences, or NULL where nothing is missing. */
 const char *gt_model_why_tensors_lack(const struct gt_model *model);

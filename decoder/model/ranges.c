@@ -113,24 +113,13 @@ const struct gt_range *gt_model_next_range(const struct gt_model *model, size_t 
     return ranges && *cursor < ranges->open.count ? &ranges->open.items[(*cursor)++]->range : NULL;
 }
 
-static struct open_range *newest_accepted(struct open_range *range, int list,
-                                          gt_range_filter *accepts, void *context)
-{
-    while (range && accepts && !accepts(context, &range->range))
-        range = range->older[list];
-    return range;
-}
-
-const struct gt_range *gt_model_range_of(const struct gt_model *model, uint32_t tid,
-                                         gt_range_filter *accepts, void *context)
+const struct gt_range *gt_model_range_of(const struct gt_model *model, uint32_t tid)
 {
     const struct gt_ranges *const ranges = model->ranges;
     if (!ranges || model->process.has_passed_size_limit)
         return NULL;
-    const struct open_range *range =
-        newest_accepted(gt_table_get(&ranges->newest_by_thread, tid), OF_THREAD, accepts, context);
-    if (!range)
-        range = newest_accepted(ranges->newest_with_id, OF_PROCESS, accepts, context);
+    const struct open_range *range = gt_table_get(&ranges->newest_by_thread, tid);
+    range = range ? range : ranges->newest_with_id;
     return range ? &range->range : NULL;
 }
 

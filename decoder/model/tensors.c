@@ -131,7 +131,8 @@ static void pass_segment(void *context, const struct gt_extent *extent)
 
 struct gt_shortage gt_tensors_shortage(const struct gt_model *model, const struct gt_event *failed)
 {
-    const struct gt_tensors *const tensors = &model->devices[failed->device]->tensors;
+    const struct gt_device *const device = model->devices[failed->device];
+    const struct gt_tensors *const tensors = &device->tensors;
     struct gt_shortage shortage = { .allocated_bytes = tensors->allocated_bytes,
                                     .reserved_bytes = tensors->reserved_bytes };
     const bool is_enough_cached =
@@ -144,8 +145,33 @@ struct gt_shortage gt_tensors_shortage(const struct gt_model *model, const struc
         shortage.largest_free_bytes = search.largest_bytes;
         if (is_enough_cached && search.largest_bytes < failed->bytes)
             shortage.cause = GT_FRAGMENTED;
+        if (!is_enough_cached && !model->failure.attempts)
+            shortage.cause = GT_OWN_LIMIT;
     }
+    if (device->total_bytes && failed->bytes > device->total_bytes)
+        shortage.cause = GT_TOO_LARGE;
     return shortage;
+}
+
+const char *gt_cause_word(enum gt_cause cause)
+{
+    return (const char *[]){ "", "in_use", "cached", "fragmented", "too_large", "limit" }[cause];
+}
+
+const char *gt_cause_text(enum gt_cause cause, bool is_for_tensor)
+{
+    static const char *const texts[] = {
+        [GT_NO_CAUSE] = "",
+        [GT_IN_USE] = "the memory was in use: all the free pieces together are too little",
+        [GT_CACHED] = "the memory was cached: enough lay unused in the allocator's segments",
+        [GT_FRAGMENTED] = "the memory was too fragmented: enough was free, but in no one piece",
+        [GT_TOO_LARGE] = "the request is larger than the whole device",
+        [GT_OWN_LIMIT] = "the allocator had reached a limit of its own, and did not ask CUDA",
+    };
+    return cause == GT_CACHED && is_for_tensor
+               ? "the memory was cached: a large enough piece was free, but kept for another "
+                 "stream, pool or size"
+               : texts[cause];
 }
 
 const char *gt_model_why_tensors_lack(const struct gt_model *model)

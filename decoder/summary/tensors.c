@@ -30,17 +30,15 @@ json_t *gt_tensors_json(struct gt_model *model, gt_texts *problems, int device)
 
 json_t *gt_shortage_json(struct gt_model *model, gt_texts *problems)
 {
-    static const char *const causes[] = {
-        [GT_IN_USE] = "in_use", [GT_CACHED] = "cached", [GT_FRAGMENTED] = "fragmented"
-    };
     const struct gt_shortage *const shortage = &model->failure.shortage;
     const struct gt_event *const event = &model->failure.event;
     if (!shortage->cause)
         return json_null();
     json_t *const holders =
         gt_holders_at(model, problems, GT_AT_FAILURE, GT_TENSOR_TIER, event->device);
-    return json_pack("{ss sI sI so so so}", "cause", causes[shortage->cause], "allocated_bytes",
-                     GT_NUMBER(shortage->allocated_bytes), "reserved_bytes",
+    return json_pack("{ss ss sI sI so so so}", "cause", gt_cause_word(shortage->cause),
+                     "explanation", gt_cause_text(shortage->cause, event->kind == GT_TENSOR),
+                     "allocated_bytes", GT_NUMBER(shortage->allocated_bytes), "reserved_bytes",
                      GT_NUMBER(shortage->reserved_bytes), "largest_free_bytes",
                      event->kind == GT_TENSOR
                          ? json_integer(GT_NUMBER(shortage->largest_free_bytes))

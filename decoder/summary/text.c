@@ -28,19 +28,6 @@ static void print_usage(FILE *out, const json_t *usage)
         fprintf(out, "  other processes hold %s of this GPU\n", SIZE(usage, "other_process_bytes"));
 }
 
-static const char *cause_text(const json_t *failure, const json_t *tensors)
-{
-    const char *const cause = gt_text_in(tensors, "cause");
-    if (!strcmp(cause, "in_use"))
-        return "the memory was in use: all the free pieces together are too little";
-    if (!strcmp(cause, "fragmented"))
-        return "the memory was too fragmented: enough was free, but in no one piece";
-    return strcmp(gt_text_in(failure, "kind"), "tensor")
-               ? "the memory was cached: enough lay unused in the allocator's segments"
-               : "the memory was cached: a large enough piece was free, but kept for another "
-                 "stream, pool or size";
-}
-
 static void print_shortage(FILE *out, const json_t *failure)
 {
     const json_t *const tensors = json_object_get(failure, "tensors");
@@ -50,7 +37,7 @@ static void print_shortage(FILE *out, const json_t *failure)
     const uint64_t allocated = gt_number_in(tensors, "allocated_bytes"),
                    reserved = gt_number_in(tensors, "reserved_bytes");
     fprintf(out, "  %s%s%s\n  %s was reserved, with %s free", style.bold,
-            cause_text(failure, tensors), style.plain, gt_size_text(reserved),
+            gt_text_in(tensors, "explanation"), style.plain, gt_size_text(reserved),
             gt_size_text(reserved - GT_MIN(reserved, allocated)));
     if (json_is_integer(json_object_get(tensors, "largest_free_bytes")))
         fprintf(out, " (the largest piece %s)", SIZE(tensors, "largest_free_bytes"));

@@ -131,7 +131,11 @@ static enum interest interest_of(const struct gt_frame *frame)
         return !GT_MATCHES(frame->file, PACKAGES) ? PYTHON
                : is_framework(frame->file)        ? FRAMEWORK
                                                   : APPLICATION;
-    if (GT_MATCHES(frame->function, "torch::autograd::generated::*Backward*::apply(*"))
+    if (GT_MATCHES(frame->function, "torch::autograd::generated::*Backward*::apply(*",
+                   "torch::autograd::InputMetadata::*reduce*(*",
+                   "torch::autograd::validate_outputs(*",
+                   "torch::autograd::AccumulateGrad::apply(*",
+                   "torch::autograd::Engine::evaluate_function(*"))
         return BACKWARD_STEP;
     return !frame->function || GT_MATCHES(frame->module, "libc10*") ||
                    GT_MATCHES(frame->function, "c10::*", "std::*", "at::*empty*", "at::*resize*")

@@ -49,7 +49,7 @@ static void check_tensors(const struct gt_model *model)
 static void check_ranges(const struct gt_model *model)
 {
     for (uint32_t tid = 0; tid < 5; tid++) {
-        const struct gt_range *const range = gt_model_range_of(model, tid, NULL, NULL);
+        const struct gt_range *const range = gt_model_range_of(model, tid);
         INSIST(!range || gt_range_path(model, range));
     }
 }

@@ -122,7 +122,8 @@ Test(ranges, a_pushed_range_covers_its_thread_and_a_started_one_the_process)
 {
     traced(SCENE "threads");
     expect_text(column_of("alloc", "range"), "|started|started|");
-    expect_status(sh("gputrace leaks --range pushed t.gtrace"), 0);
+    expect_contains(sh_ok("gputrace leaks --range pushed t.gtrace").out, "other threads");
+    expect_lacks(sh("gputrace leaks --range started t.gtrace").out, "other threads");
     json_t *const report = sh_json("gputrace leaks --range started --format json t.gtrace");
     expect_int(int_at(report, "leaked_bytes"), 2 * MIB);
     expect_int(int_at(report, "range.ended"), 2);
@@ -191,6 +192,33 @@ Test(ranges, past_the_size_limit_they_stop_and_are_not_judged_clean)
     const struct ran ran = sh("gputrace leaks --range step t.gtrace");
     expect_status(ran, 3);
     expect_contains(ran.out, "no ranges from then on");
+}
+
+Test(ranges, ever_new_names_do_not_grow_the_program)
+{
+    const long few_kib = strtol(traced("COUNT=100000 " SCENE "numbered").out, NULL, 10);
+    const long many_kib = strtol(traced("COUNT=1000000 " SCENE "numbered").out, NULL, 10);
+    cr_assert_gt(few_kib, 0);
+    cr_expect_lt(many_kib, few_kib + 8 * KIB);
+}
+
+Test(ranges, the_smallest_of_very_many_are_summed)
+{
+    traced("COUNT=12000 " SCENE "numbered");
+    json_t *const summary = sh_json("gputrace summary --by range --format json t.gtrace");
+    expect_int(count_at(summary, "processes.0.ranges"), 10001);
+    expect_int(int_at(range_row(summary, "(other ranges)"), "allocated_bytes"), 2000 * MIB);
+}
+
+Test(ranges, those_of_pythons_nvtx_package_are_recorded)
+{
+    if (sh("test -d $SRC/build/outside/nvtx/nvtx").status)
+        skip_for_want_of("Python's nvtx package");
+    expect_status(traced("PYTHONPATH=$SRC/build/outside/nvtx python3 "
+                         "$SRC/tests/nvtx/programs/annotated.py"),
+                  0);
+    expect_text(column_of("alloc", "range"), "load|io:read|pushed|started|");
+    expect_text(column_of("mark", "name"), "done|");
 }
 
 Test(ranges, a_path_has_a_limit)

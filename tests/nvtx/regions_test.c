@@ -92,6 +92,7 @@ Test(regions, a_failure_beside_a_pool_says_whether_its_cache_would_have_done)
     expect_contains(sh_ok("gputrace summary t.gtrace").out,
                     "64.0 MiB was reserved, with 60.0 MiB free");
     expect_text(text_at(summary_of(CROWDED(61)), "out_of_memory.tensors.cause"), "in_use");
+    expect_text(text_at(summary_of(CROWDED(401)), "out_of_memory.tensors.cause"), "too_large");
 }
 
 Test(regions, segments_that_follow_growing_tensors_are_not_blamed)
@@ -109,6 +110,23 @@ Test(regions, what_was_given_back_before_memory_ran_out_is_not_growth)
     expect_int(json_array_size(rows_where(at(leaks(""), "findings"), "type", "growth")), 1);
     traced(SCENE "burst");
     expect_int(json_array_size(rows_where(at(leaks(""), "findings"), "type", "growth")), 0);
+}
+
+Test(regions, slow_tensors_do_not_explain_fast_segments)
+{
+    traced(SCENE "two_pools");
+    json_t *const growth = rows_where(at(leaks(""), "findings"), "type", "growth");
+    expect_int(json_array_size(rows_where(growth, "kind", "tensor")), 1);
+    expect_int(json_array_size(rows_where(growth, "kind", "device")), 1);
+}
+
+Test(regions, with_them_turned_off_a_check_of_them_is_not_clean)
+{
+    traced("GPUTRACE_TENSORS=0 $T/nvtx/pool");
+    expect_status(sh("gputrace leaks t.gtrace"), 0);
+    expect_status(sh("gputrace leaks --range request t.gtrace"), 3);
+    expect_status(sh("gputrace leaks --kinds tensor t.gtrace"), 3);
+    expect_status(sh("gputrace leaks --range request --kinds device t.gtrace"), 0);
 }
 
 Test(regions, they_can_be_turned_off)

@@ -29,10 +29,10 @@ static json_t *trace_fatal_failure(const char *scenario)
     return failure;
 }
 
-static void expect_in_use(const char *scenario)
+static void expect_full(const char *scenario, const char *cause)
 {
     json_t *const failure = trace_fatal_failure(scenario);
-    expect_text(text_at(failure, "tensors.cause"), "in_use");
+    expect_text(text_at(failure, "tensors.cause"), cause);
     expect_int(int_at(failure, "bytes"), 96 * MIB);
     expect_site(failure, "fills_the_device", SCENARIOS, "# fills");
     expect_site(at(failure, "tensors.holders.0"), "fills_the_device", SCENARIOS, "# fills");
@@ -40,14 +40,14 @@ static void expect_in_use(const char *scenario)
 
 TorchTest(torch_out_of_memory, a_device_full_of_tensors_is_in_use)
 {
-    expect_in_use("fills_the_device");
+    expect_full("fills_the_device", "in_use");
     use_expandable_segments();
-    expect_in_use("fills_the_device");
+    expect_full("fills_the_device", "in_use");
 }
 
 TorchTest(torch_out_of_memory, a_failure_under_a_memory_fraction_needs_none_from_the_driver)
 {
-    expect_in_use("exceeds_its_fraction");
+    expect_full("exceeds_its_fraction", "limit");
     expect_int(count_failed("device"), 0);
 }
 

@@ -115,6 +115,21 @@ static void growing_buffer(void)
     under_study(unit_bytes + (size_t)step * (size_t)between(256, 4096, trait));
 }
 
+/* One line makes a batch's large input, which goes, and its small label, which stays. */
+static void small_among_large(void)
+{
+    under_study(256);
+    under_study(any_size() * 1000);
+    release(held_count - 1);
+}
+
+/* Inputs sorted by length: each is larger, and is gone before the step's other work. */
+static void rising_temporary(void)
+{
+    growing_buffer();
+    release_all();
+}
+
 static void nothing(void)
 {
 }
@@ -213,6 +228,8 @@ static const struct family {
     { "sawtooth", false, sawtooth, release_all },
     { "churn", false, churn, release_all },
     { "queue", false, queue, release_all },
+    { "small_among_large", true, small_among_large, nothing },
+    { "rising_temporary", false, rising_temporary, nothing },
 };
 
 static void start_cuda(void)

@@ -2,6 +2,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,6 +148,22 @@ static void many(void)
     }
 }
 
+static void numbered(void)
+{
+    const int count = (int)strtol(getenv("COUNT") ?: "0", NULL, 10);
+    for (int i = 0; i < count; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "step %d", i);
+        nvtxRangePushA(name);
+        if (i < 12000)
+            cudaFree(take(MIB));
+        nvtxRangePop();
+    }
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%ld\n", usage.ru_maxrss);
+}
+
 static void never_popped(void)
 {
     for (int i = 0; i < 50; i++)
@@ -157,9 +174,11 @@ static void never_popped(void)
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
-        { "forms", forms },     { "steps", steps },     { "threads", threads },
-        { "killed", killed },   { "no_cuda", no_cuda }, { "forked", forked },
-        { "hostile", hostile }, { "many", many },       { "never_popped", never_popped },
+        { "forms", forms },       { "steps", steps },
+        { "threads", threads },   { "killed", killed },
+        { "no_cuda", no_cuda },   { "forked", forked },
+        { "hostile", hostile },   { "many", many },
+        { "numbered", numbered }, { "never_popped", never_popped },
         { NULL, NULL },
     };
     return play(scenes, argv[argc - 1]);

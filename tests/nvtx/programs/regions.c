@@ -149,13 +149,28 @@ static void growing_pool(void)
     }
 }
 
+/* Small tensors pile up in one pool, while another grows by segments that are mostly empty. */
+static void two_pools(void)
+{
+    char *const cache = take(MIB);
+    for (size_t i = 0; i < 200; i++) {
+        carve(NVTX_MEM_HEAP_HANDLE_PROCESS_WIDE, cache + 512 * i, 512);
+        release(carve(NVTX_MEM_HEAP_HANDLE_PROCESS_WIDE, take(8 * MIB), 512));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
-        { "batch", batch },   { "endings", endings },
-        { "nested", nested }, { "elsewhere", elsewhere },
-        { "mapped", mapped }, { "crowded", crowded },
-        { "burst", burst },   { "growing_pool", growing_pool },
+        { "batch", batch },
+        { "endings", endings },
+        { "nested", nested },
+        { "elsewhere", elsewhere },
+        { "mapped", mapped },
+        { "crowded", crowded },
+        { "burst", burst },
+        { "two_pools", two_pools },
+        { "growing_pool", growing_pool },
         { NULL, NULL },
     };
     return play(scenes, argv[argc - 1]);
