@@ -81,7 +81,10 @@ export class Charts {
     return this.parts.map((part) => ({ part, at: part.plot.locate(pointer) })).find(({ at }) => at);
   }
 
-  /** Puts the plots on the page, if they are not there yet. */
+  /**
+   * Puts the plots on the page and waits for their first paint. Later ones are not waited for:
+   * a view's `ready` never settles once Bokeh has dropped one paint in favour of another.
+   */
   async show() {
     const plots = this.parts.map((part) => part.plot);
     this.views ??= Bokeh.Plotting.show(
@@ -90,7 +93,6 @@ export class Charts {
     );
     const views = await this.views;
     for (const plot of plots) plot.adopt(views.find((view) => view.model === plot.figure));
-    await Promise.all(plots.map((plot) => plot.view.ready));
   }
 
   /** After the track, the bands or the colours have changed. */

@@ -84,17 +84,22 @@ static struct lane *lane_of(struct gt_lanes *lanes, struct lane_id id)
     return lane;
 }
 
+static bool merges_with(const struct span *earlier, const struct span *span, unsigned shift)
+{
+    const bool share_a_stretch = earlier->start_ns >> shift == span->start_ns >> shift;
+    const bool are_short = !(GT_MAX(earlier->longest_ns, span->longest_ns) >> shift);
+    return (share_a_stretch && are_short) || shift == LONGEST_SHIFT;
+}
+
 static void place(struct gt_lanes *lanes, struct lane *lane, struct span span)
 {
-    const unsigned shift = lanes->shift;
-    struct span *const last = lane->spans.count ? &lane->spans.items[lane->spans.count - 1] : NULL;
-    if (!last ||
-        (shift < LONGEST_SHIFT &&
-         ((last->start_ns ^ span.start_ns) | last->longest_ns | span.longest_ns) >> shift)) {
+    const size_t count = lane->spans.count;
+    if (!count || !merges_with(&lane->spans.items[count - 1], &span, lanes->shift)) {
         GT_PUSH(&lane->spans, span);
         lanes->span_count++;
         return;
     }
+    struct span *const last = &lane->spans.items[count - 1];
     last->start_ns = GT_MIN(last->start_ns, span.start_ns);
     last->end_ns = GT_MAX(last->end_ns, span.end_ns);
     last->count += span.count;

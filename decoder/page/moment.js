@@ -4,19 +4,13 @@ import { byId, element } from "./dom.js";
 import { momentText, numberText, sizeElement, sizeText } from "./format.js";
 import { stackElement } from "./stacks.js";
 
-const SHORTAGE_CAUSES = {
-  inUse: "The memory was in use",
-  cached: "The memory was cached",
-  fragmented: "The memory was too fragmented",
-};
-
 const THINNED_NOTE =
   "The trace is too long to keep every state. This is the one drawn where you pointed, at its own time.";
 
 function shortageText({ cause, allocated, reserved, largestFree }) {
   const piece = largestFree ? `, and the largest free piece was ${sizeText(largestFree)}` : "";
-  const held = `tensors held ${sizeText(allocated)} of ${sizeText(reserved)} reserved`;
-  return `${SHORTAGE_CAUSES[cause]}: ${held}${piece}.`;
+  const held = `Tensors held ${sizeText(allocated)} of ${sizeText(reserved)} reserved`;
+  return `${cause[0].toUpperCase()}${cause.slice(1)}. ${held}${piece}.`;
 }
 
 function failureNotes({ api, bytes, number, shortage, stack }, count) {

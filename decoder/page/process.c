@@ -81,14 +81,13 @@ static void observe(struct gt_replay *replay, const struct gt_item *item)
     gt_lanes_observe(watch->lanes, watch->model, item);
 }
 
-static json_t *shortage_json(const struct gt_shortage *shortage)
+static json_t *shortage_json(const struct failure *failure)
 {
-    static const char *const causes[] = {
-        [GT_IN_USE] = "inUse", [GT_CACHED] = "cached", [GT_FRAGMENTED] = "fragmented"
-    };
+    const struct gt_shortage *const shortage = &failure->shortage;
     if (!shortage->cause)
         return json_null();
-    return json_pack("{ss sI sI sI}", "cause", causes[shortage->cause], "allocated",
+    return json_pack("{ss sI sI sI}", "cause",
+                     gt_cause_text(shortage->cause, failure->event.kind == GT_TENSOR), "allocated",
                      (json_int_t)shortage->allocated_bytes, "reserved",
                      (json_int_t)shortage->reserved_bytes, "largestFree",
                      (json_int_t)shortage->largest_free_bytes);
@@ -102,9 +101,9 @@ static json_t *failures_json(const struct watch *watch, struct gt_page_stacks *s
         const struct gt_event *const event = &failure->event;
         json_array_append_new(
             failures,
-            json_pack("{so sI sb sI si sf so sI}", "shortage", shortage_json(&failure->shortage),
-                      "number", (json_int_t)failure->number, "wasRetried", failure->was_retried,
-                      "time", (json_int_t)failure->time_ns, "device", failure->device, "bytes",
+            json_pack("{so sI sb sI si sf so sI}", "shortage", shortage_json(failure), "number",
+                      (json_int_t)failure->number, "wasRetried", failure->was_retried, "time",
+                      (json_int_t)failure->time_ns, "device", failure->device, "bytes",
                       (double)event->bytes, "api",
                       gt_data_name(gt_catalog_api(catalog, event->api)), "stack",
                       (json_int_t)gt_page_stack(stacks, gt_stack_resolve(catalog, event->stack))));

@@ -18,10 +18,12 @@ LOCATE = """([name, ns, y]) => {
   return [left + x_scale.compute(ns / 1e9), top + (y === null ? bbox.vcenter : y_scale.compute(y))];
 }"""
 
+# Two frames in a row with nothing left to paint: the page asks for a paint a frame after a zoom.
 SETTLE = """async () => {
-  for (let round = 0; round < 3; round++) {
+  const isDue = (view) =>
+    view.el.checkVisibility() && (view._invalidate_all || view._invalidated_painters?.size > 0);
+  for (let calm = 0; calm < 2; calm = Bokeh.index.roots.some(isDue) ? 0 : calm + 1) {
     await new Promise(requestAnimationFrame);
-    await Promise.all(Bokeh.index.roots.map((view) => view.ready));
   }
 }"""
 

@@ -12,7 +12,8 @@
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
-    return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
+    const char *const value = getenv(name);
+    return value ? strtoull(value, NULL, 10) : otherwise;
 }
 
 static uint32_t next_random(void)
