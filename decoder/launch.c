@@ -1,6 +1,7 @@
 #include "decoder/launch.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -19,8 +20,23 @@ const char *gt_temporary_template(void)
     return gt_keepf("%s/gputrace-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
 }
 
+/* The library would move it aside, as it does an older trace, and -o page.html is an easy slip. */
+static void refuse_other_file(const char *path)
+{
+    struct stat file;
+    char why[128];
+    if (!path || stat(path, &file) || !S_ISREG(file.st_mode) || !file.st_size ||
+        !fnmatch("*.gtrace", path, 0))
+        return;
+    struct gt_reader *const trace = gt_reader_open(path, why, sizeof why);
+    if (!trace)
+        gt_die("%s exists and is not a trace; -o names the trace, and --report the report", path);
+    gt_reader_close(trace);
+}
+
 void gt_launch_prepare(struct gt_launch *launch)
 {
+    refuse_other_file(launch->output);
     launch->library = gt_library_find();
     char *const list = gt_checked(strdup(gt_temporary_template()));
     const int fd = mkstemp(list);
@@ -40,8 +56,9 @@ void gt_launch_prepare(struct gt_launch *launch)
 static const char *anchored(const char *pattern)
 {
     struct stat file;
-    if (pattern[strlen(pattern) - 1] == '/' || (!stat(pattern, &file) && S_ISDIR(file.st_mode)))
-        pattern = gt_keepf("%s/%s", pattern, GT_DEFAULT_OUTPUT);
+    const bool has_slash = pattern[strlen(pattern) - 1] == '/';
+    if (has_slash || (!stat(pattern, &file) && S_ISDIR(file.st_mode)))
+        pattern = gt_keepf("%s%s%s", pattern, has_slash ? "" : "/", GT_DEFAULT_OUTPUT);
     char *const folder = getcwd(NULL, 0);
     if (folder && *pattern != '/' && strncmp(pattern, "%q", 2) && !strchr(folder, '%'))
         pattern = gt_keepf("%s/%s", folder, pattern);

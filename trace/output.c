@@ -108,7 +108,7 @@ static int open_unused_name(struct gt_output *output, const char *path)
     return create_numbered(path, &output->path);
 }
 
-static int write_at(int fd, const void *data, size_t size_bytes, uint64_t offset)
+int gt_write_at(int fd, const void *data, size_t size_bytes, uint64_t offset)
 {
     for (size_t done = 0; done < size_bytes;) {
         const ssize_t count =
@@ -123,7 +123,7 @@ static int write_at(int fd, const void *data, size_t size_bytes, uint64_t offset
 static int write_header(struct gt_output *output)
 {
     output->header.check = GT_HEADER_CHECK(&output->header);
-    return write_at(output->fd, &output->header, sizeof output->header, 0);
+    return gt_write_at(output->fd, &output->header, sizeof output->header, 0);
 }
 
 int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id)
@@ -213,7 +213,7 @@ static int try_append(struct gt_output *output, const void *chunk, size_t size_b
 {
     int err = recover_descriptor(output);
     if (!err)
-        err = write_at(output->fd, chunk, size_bytes, output->header.committed_bytes);
+        err = gt_write_at(output->fd, chunk, size_bytes, output->header.committed_bytes);
     if (err)
         return err;
     output->header.committed_bytes += size_bytes;

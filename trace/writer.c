@@ -326,8 +326,8 @@ void gt_writer_note_size_limit(void)
 {
     if (atomic_exchange(&gt_writer.size_state, GT_OVER_SIZE_NOTED) == GT_OVER_SIZE)
         gt_writer_note(GT_NOTE_SIZE_LIMIT, self.max_bytes,
-                       "the trace passed GPUTRACE_MAX_SIZE, so later launches, GPU activity and "
-                       "ranges are left out; memory events are all there");
+                       "the trace passed GPUTRACE_MAX_SIZE, so later launches, GPU activity, "
+                       "ranges and samples are left out; memory events are all there");
 }
 
 void gt_writer_settle(uint64_t seq, uint32_t result)

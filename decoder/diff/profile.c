@@ -61,12 +61,31 @@ static struct gt_entry *site_entry(struct gt_comparison *comparison, const struc
                                                    gt_demangled(gt_lasting_name(frame)))));
     }
     struct gt_entry *const entry = entry_for(comparison, key);
-    entry->name = *stack->site ? stack->site : "(no stack)";
     comparison->has_nameless_sites |=
         !stack->frames.count || !stack->frames.items[stack->user].function;
-    entry->stack = stack;
     entry->kind = kind;
     return entry;
+}
+
+/* The newer run outranks the older, and within a run a line that leaked any that did not. */
+static void offer_name(struct gt_comparison *comparison, struct gt_entry *entry,
+                       const struct gt_stack *stack, enum gt_side side, bool is_leak,
+                       uint64_t bytes)
+{
+    const unsigned round = 1 + 2 * side + is_leak;
+    const char *const name = *stack->site ? stack->site : "(no stack)";
+    uint64_t *const weight =
+        gt_table_ensure(&comparison->line_weights,
+                        gt_mix(gt_mix(round, (uintptr_t)entry), (uintptr_t)name), sizeof *weight);
+    *weight += bytes;
+    entry->has_more_lines =
+        round == entry->naming_round && (entry->has_more_lines || name != entry->name);
+    if (round != entry->naming_round || *weight > entry->name_weight) {
+        entry->name = name;
+        entry->stack = stack;
+        entry->naming_round = round;
+        entry->name_weight = *weight;
+    }
 }
 
 static void add_model(void *context, struct gt_model *model)
@@ -78,11 +97,13 @@ static void add_model(void *context, struct gt_model *model)
         if (!gt_kind_is_memory(group->kind))
             continue;
         const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, group->stack);
-        uint64_t *const value = site_entry(comparison, stack, group->kind)->value[reading->side];
-        value[GT_ALLOCATIONS] += group->total.blocks;
-        value[GT_PEAK_BYTES] += group->is_on_device || gt_group_is_device_tensors(group)
-                                    ? gt_group_at(model, group, GT_AT_PEAK).bytes
-                                    : 0;
+        struct gt_entry *const entry = site_entry(comparison, stack, group->kind);
+        const uint64_t peak_bytes = group->is_on_device || gt_group_is_device_tensors(group)
+                                        ? gt_group_at(model, group, GT_AT_PEAK).bytes
+                                        : 0;
+        entry->value[reading->side][GT_ALLOCATIONS] += group->total.blocks;
+        entry->value[reading->side][GT_PEAK_BYTES] += peak_bytes;
+        offer_name(comparison, entry, stack, reading->side, false, peak_bytes);
         GT_EACH(problem, &stack->problems)
             gt_texts_add_once(&comparison->reports[reading->side].warnings, *problem);
     }
@@ -113,6 +134,7 @@ bool gt_comparison_read(struct gt_comparison *comparison, enum gt_side side,
             continue;
         struct gt_entry *const entry = site_entry(comparison, finding->stack, finding->kind);
         entry->value[side][GT_LEAKED_BYTES] += finding->amount.bytes;
+        offer_name(comparison, entry, finding->stack, side, true, finding->amount.bytes);
         entry->is_certain |= side == GT_NEW_RUN && finding->is_certain;
     }
     return is_read;
@@ -121,6 +143,7 @@ bool gt_comparison_read(struct gt_comparison *comparison, enum gt_side side,
 void gt_comparison_release(struct gt_comparison *comparison)
 {
     gt_table_clear(&comparison->by_key, free);
+    gt_table_clear(&comparison->line_weights, free);
     free(comparison->entries.items);
     free(comparison->naming.renames.items);
     free(comparison->naming.ignored.items);

@@ -29,11 +29,16 @@ struct gt_entry {
     enum gt_kind kind;
     uint64_t value[GT_SIDES][GT_MEASURES];
     bool is_certain; /* that the newer run leaked */
+
+    /* A function's lines are one entry, which is named for the one that weighs most. */
+    bool has_more_lines;
+    unsigned naming_round;
+    uint64_t name_weight;
 };
 
 struct gt_comparison {
     struct gt_naming naming;
-    struct gt_table by_key;
+    struct gt_table by_key, line_weights;
     GT_LIST(struct gt_entry *) entries;
     struct gt_report reports[GT_SIDES];
     bool has_nameless_sites;

@@ -3,7 +3,6 @@
 #include "decoder/gate/range_watch.h"
 #include "decoder/gate/report.h"
 #include "decoder/model/growth.h"
-#include "decoder/symbols/python.h"
 
 /* Within one process a site's devices stay apart. Across ranks, each has its own device. */
 static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
@@ -257,59 +256,6 @@ static void collect_bad_frees(struct gt_report *report, struct gt_model *model)
     }
 }
 
-static void collect_remarks(struct gt_report *report, const struct gt_replay *replay,
-                            const char *label)
-{
-    static const char *const endings[] = {
-        [GT_END_QUIT] = "the process ended by _exit, so what it held is live, not leaked",
-        [GT_END_EXEC] = "the process ended by exec, so what it held is live, not leaked",
-        [GT_END_CUT_SHORT] = ("the trace was cut short, as by a kill or a crash, so what the "
-                              "process held is live, not leaked"),
-        [GT_END_NOT_YET] = "the process is still running, so what it holds is live, not leaked",
-    };
-    const enum gt_ending ending = gt_replay_ending(replay);
-    const bool is_incomplete = ending >= GT_END_CUT_SHORT || gt_replay_has_holes(replay);
-    gt_texts remarks = { 0 }, asides = { 0 };
-    gt_replay_caveats(replay, &remarks);
-    if (endings[ending] && !gt_reader_status(replay->reader)->stop_errno)
-        GT_PUSH(&remarks, gt_keepf("%s", endings[ending]));
-    GT_EACH(remark, &remarks) {
-        if (!is_incomplete)
-            GT_PUSH(&asides, *remark);
-        else
-            GT_PUSH(&report->doubts,
-                    report->trace_count > 1 ? gt_keepf("%s: %s", label, *remark) : *remark);
-    }
-    const char *const hint =
-        ending == GT_END_CUT_SHORT ? gt_python_termination_hint(&replay->model->catalog) : NULL;
-    if (hint)
-        GT_PUSH(&asides, hint);
-    gt_replay_gpu_caveats(replay, &asides);
-    if (gt_model_why_tensors_lack(replay->model))
-        GT_PUSH(&asides, gt_model_why_tensors_lack(replay->model));
-    GT_EACH(aside, &asides)
-        gt_texts_add_once(&report->notes, *aside);
-    free(remarks.items);
-    free(asides.items);
-}
-
-/* The first to run out leads the notes: the others' failures often follow from it. */
-static void note_exhaustion(struct gt_report *report, const struct gt_model *model,
-                            const char *label)
-{
-    if (!model->failure.outstanding_count)
-        return;
-    const char *const note =
-        gt_keepf("%s ran out of memory; 'gputrace summary' shows who held it", label);
-    const uint64_t wall_ns = model->process.wall_ns + model->failure.event.time;
-    GT_PUSH(&report->notes, note);
-    if (report->first_exhaustion_ns && report->first_exhaustion_ns <= wall_ns)
-        return;
-    report->first_exhaustion_ns = wall_ns;
-    report->notes.items[report->notes.count - 1] = report->notes.items[0];
-    report->notes.items[0] = note;
-}
-
 void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
                        const struct gt_range_watch *watch)
 {
@@ -333,8 +279,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
     report->peak_bytes = GT_MAX(report->peak_bytes, model->peak_bytes);
     report->lost_events += status->lost_events;
     gt_runs_add(&report->runs, replay);
-    collect_remarks(report, replay, label);
-    note_exhaustion(report, model, label);
+    gt_report_add_remarks(report, replay, label);
 
     const bool is_certain =
         !*status->damage && !process->unknown_items && !process->may_miss_releases;

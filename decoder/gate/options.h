@@ -38,7 +38,7 @@ enum {
         "junit-skip", no_argument, NULL, GT_OPT_JUNIT_SKIP \
     }
 
-#define GT_GATE_HELP \
+#define GT_POLICY_HELP \
     "\nWhat fails:\n" \
     "      --fail-on LIST        of leak, bad_free, growth; or none (default leak,bad_free)\n" \
     "      --kinds LIST          what can leak: device, managed, pinned, registered, pool, vmm,\n" \
@@ -53,9 +53,13 @@ enum {
     "      --baseline FILE       accept the findings of an earlier JSON report\n" \
     "      --allow-no-cuda       a run that used no CUDA is clean, not inconclusive\n" \
     "      --suppressions FILE   in Valgrind's or LeakSanitizer's syntax; may be repeated\n" \
-    "      --gen-suppressions    print only a file that suppresses the findings\n" \
     "      --show-suppressed     list what was suppressed\n" \
-    "      --no-default-suppressions   also report what libraries keep on purpose\n" \
+    "      --no-default-suppressions   also report what libraries keep on purpose\n"
+
+/* With those that choose how the findings are written. */
+#define GT_GATE_HELP \
+    GT_POLICY_HELP \
+    "      --gen-suppressions    print only a file that suppresses the findings\n" \
     "      --junit-skip          in JUnit, mark findings as skipped, not failed\n"
 
 /* The one policy of this command, with its defaults. */

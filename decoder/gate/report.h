@@ -128,3 +128,7 @@ enum gt_exit gt_verdict_exit(enum gt_verdict verdict);
  */
 void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
                        const struct gt_range_watch *watch);
+
+/* remarks.c */
+void gt_report_add_remarks(struct gt_report *report, const struct gt_replay *replay,
+                           const char *label);

@@ -7,24 +7,13 @@
 #include <unistd.h>
 
 #include "decoder/base/base.h"
+#include "trace/output.h"
 
 #define BLOCK_BYTES (256U << 10)
 #define LOCK_TRIES 100
 #define LOCK_PAUSE_US 10000
 
 typedef int block_action(int fd, const void *data, size_t size_bytes, uint64_t offset);
-
-static int write_block(int fd, const void *data, size_t size_bytes, uint64_t offset)
-{
-    for (size_t done = 0; done < size_bytes;) {
-        const ssize_t count =
-            pwrite(fd, (const char *)data + done, size_bytes - done, (off_t)(offset + done));
-        if (count <= 0)
-            return count ? -errno : -ENOSPC;
-        done += (size_t)count;
-    }
-    return 0;
-}
 
 static int compare_block(int fd, const void *data, size_t size_bytes, uint64_t offset)
 {
@@ -73,7 +62,7 @@ static int fill(int fd, const struct gt_reader *reader, const struct gt_annex *a
     size_t size_bytes;
     uint8_t *const packed = gt_checked(gt_annex_pack(annex, &size_bytes));
     const struct gt_span span = { .at = packed, .end = packed + size_bytes };
-    int err = for_each_block(reader, span, write_block, fd);
+    int err = for_each_block(reader, span, gt_write_at, fd);
     if (!err)
         err = copy_attributes(gt_reader_file(reader)->fd, fd, is_replacement);
     if (!err && fsync(fd))

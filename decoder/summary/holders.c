@@ -118,6 +118,21 @@ json_t *gt_holders_at(struct gt_model *model, gt_texts *problems, enum gt_moment
     return gt_holders_finish(&holders, "bytes", SIZE_MAX);
 }
 
+static void add_processes(json_t *line, const json_t *labels)
+{
+    if (labels && !json_object_get(line, "processes"))
+        json_object_set_new(line, "processes", json_array());
+    json_t *const known = json_object_get(line, "processes");
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        size_t at = 0;
+        while (at < json_array_size(known) &&
+               json_array_get(known, at) != json_array_get(labels, i))
+            at++;
+        if (at == json_array_size(known))
+            json_array_append(known, json_array_get(labels, i));
+    }
+}
+
 json_t *gt_lines_of(const json_t *sites)
 {
     json_t *const lines = json_object(), *site;
@@ -138,6 +153,7 @@ json_t *gt_lines_of(const json_t *sites)
         json_t *const line = json_object_get(lines, key);
         gt_add_number(line, "bytes", gt_number_in(site, "bytes"));
         gt_add_number(line, "blocks", gt_number_in(site, "blocks"));
+        add_processes(line, json_object_get(site, "processes"));
     }
     return gt_largest_first(lines, "bytes", SIZE_MAX);
 }

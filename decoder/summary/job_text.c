@@ -1,5 +1,6 @@
 /* Many processes as text. */
 
+#include "decoder/summary/holders.h"
 #include "decoder/summary/text.h"
 
 static const char *names_of(const json_t *merged)
@@ -20,7 +21,7 @@ void gt_summary_print_job(FILE *out, json_t *job)
     const json_t *const processes = json_object_get(job, "processes"), *const gpus =
                                                                            json_object_get(job,
                                                                                            "gpus");
-    const json_t *const sites = json_object_get(job, "peak_sites");
+    json_t *const sites = gt_lines_of(json_object_get(job, "peak_sites"));
     json_t *const first = json_array_get(processes, 0);
     const bool has_fatal =
         json_is_true(json_object_get(json_object_get(first, "out_of_memory"), "fatal"));
@@ -37,7 +38,8 @@ void gt_summary_print_job(FILE *out, json_t *job)
     gt_print_heading(out, style.bold, "Held at the processes' peaks");
     for (size_t i = 0; i < json_array_size(sites) && i < 2UL * MAX_ROWS; i++)
         fprintf(out, "  %10s  %s\n              in %s\n", SIZE(json_array_get(sites, i), "bytes"),
-                gt_site_of(json_array_get(sites, i)), names_of(json_array_get(sites, i)));
+                gt_site_with_caller(sites, i), names_of(json_array_get(sites, i)));
+    json_decref(sites);
     const json_t *const tensors = json_object_get(job, "peak_tensor_sites");
     if (json_array_size(tensors))
         gt_print_heading(out, style.bold, "Tensors at their peaks, in all processes");

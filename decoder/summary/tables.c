@@ -22,7 +22,7 @@ void gt_print_rest(FILE *out, const json_t *rows, size_t limit, const char *noun
 }
 
 /* Sites that share a wrapper around the allocator differ only further up. */
-static const char *with_caller(const json_t *holders, size_t index)
+const char *gt_site_with_caller(const json_t *holders, size_t index)
 {
     const json_t *const holder = json_array_get(holders, index);
     bool is_shared = false;
@@ -44,7 +44,7 @@ static void print_lines(FILE *out, const json_t *holders, const char *order, con
         fprintf(out, "  %10s %*s  %-8s %s\n", SIZE(line, "bytes"), (int)strlen(noun) + 9,
                 COUNT(line, "blocks", noun),
                 json_object_get(line, "segments") ? "segment" : gt_text_in(line, "kind"),
-                with_caller(lines, i));
+                gt_site_with_caller(lines, i));
     }
     if (strcmp(order, "blocks")) /* the busiest are only the first few to begin with */
         gt_print_rest(out, lines, limit, "more site");

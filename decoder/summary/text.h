@@ -14,6 +14,7 @@
 /* tables.c */
 void gt_print_heading(FILE *out, const char *colour, const char *text);
 const char *gt_site_of(const json_t *holder);
+const char *gt_site_with_caller(const json_t *holders, size_t index);
 void gt_print_busiest(FILE *out, const json_t *sites);
 void gt_print_holders(FILE *out, const json_t *holders, size_t limit);
 void gt_print_rest(FILE *out, const json_t *rows, size_t limit, const char *noun);

@@ -89,11 +89,12 @@ static void print_measure(FILE *out, struct gt_comparison *comparison, enum gt_m
             fprintf(out, "\n%s%s%s\n", style.bold, measures[measure].title, style.plain);
         const uint64_t old = entry->value[GT_OLD_RUN][measure],
                        new = entry->value[GT_NEW_RUN][measure];
-        fprintf(out, "  %11s  %10s -> %-10s  %s\n",
+        fprintf(out, "  %11s  %10s -> %-10s  %s%s%s\n",
                 gt_keepf("%c%s", new > old ? '+' : '-',
                          measures[measure].text(change_in(entry, measure))),
                 measures[measure].text(old), measures[measure].text(new),
-                gt_printable(entry->name));
+                entry->kind == GT_TENSOR ? "tensors: " : "", gt_printable(entry->name),
+                entry->has_more_lines ? " and other lines" : "");
     }
     if (count > MAX_ROWS)
         fprintf(out, "  ... and %s\n", gt_count_text(count - MAX_ROWS, "smaller change"));

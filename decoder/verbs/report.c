@@ -30,11 +30,12 @@ static int run(int argc, char **argv)
 const struct gt_verb gt_verb_report = {
     .name = "report",
     .summary = "write one HTML page: the verdict, memory over time and a flame graph",
-    .help = "Example: gputrace report -o report.html app.*.gtrace\n\n"
-            "Usage: gputrace report [options] TRACE...\n\n"
-            "Writes one page that opens offline. It has the verdict that 'gputrace leaks' would\n"
-            "give, memory over time, a flame graph, kernels, NVTX ranges and a table of sites.\n"
-            "Exits with 0 whatever the verdict, or 2 if no trace can be read.\n\n"
-            "  -o, --output FILE         write there, not to stdout\n" GT_SYMBOL_HELP GT_GATE_HELP,
+    .help =
+        "Example: gputrace report -o report.html app.*.gtrace\n\n"
+        "Usage: gputrace report [options] TRACE...\n\n"
+        "Writes one page that opens offline. It has the verdict that 'gputrace leaks' would\n"
+        "give, memory over time, a flame graph, kernels, NVTX ranges and a table of sites.\n"
+        "Exits with 0 whatever the verdict, or 2 if no trace can be read.\n\n"
+        "  -o, --output FILE         write there, not to stdout\n" GT_SYMBOL_HELP GT_POLICY_HELP,
     .run = run,
 };

@@ -153,3 +153,11 @@ Test(run, a_trace_that_could_not_be_created_is_not_taken_for_no_cuda)
     expect_contains(ran.err, "left no readable trace");
     expect_lacks(ran.err, "no process used CUDA");
 }
+
+Test(run, a_file_that_is_no_trace_is_not_taken_for_one)
+{
+    const struct ran ran = sh("echo keep >page.html; gputrace run -o page.html -- touch ran");
+    expect_status(ran, 2);
+    expect_contains(ran.err, "page.html exists and is not a trace");
+    expect_text(sh_ok("cat page.html*; test ! -e ran").out, "keep\n");
+}

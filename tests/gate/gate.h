@@ -11,8 +11,9 @@
 #define report_of(...) \
     sh_json("gputrace run --format json --report r.json %s >&2; cat r.json", text_of(__VA_ARGS__))
 
-/* Leaves the command's traces in the folder. */
-#define record(folder, command) sh("gputrace run -o %s/%%p.gtrace -- %s", folder, command)
+/* Leaves the command's traces in the folder, still needing their binaries. */
+#define record(folder, command) \
+    sh("gputrace run --no-symbolize -o %s/%%p.gtrace -- %s", folder, command)
 
 #define expect_valid_junit(path) \
     expect_status(sh("xmllint --noout --schema $SRC/tests/gate/junit.xsd %s", path), 0)

@@ -117,6 +117,8 @@ Test(jobs, a_binarys_symbols_are_loaded_once_for_a_thousand_traces)
     record("one", "./app weights=1");
     sh_ok("mkdir many && for i in 0 1; do tee many/$i.{1..500}.gtrace <one/*.gtrace >copy; done");
     expect_int(int_at(sh_json("gputrace leaks --format json many"), "leaked_blocks"), 1000);
-    expect_int(times_opened("app", "gputrace leaks many"), 1);
-    expect_int(times_opened("app", "gputrace summary many"), 1);
+    const int for_one = times_opened("app", "gputrace leaks one");
+    cr_assert_gt(for_one, 0);
+    expect_int(times_opened("app", "gputrace leaks many"), for_one);
+    expect_int(times_opened("app", "gputrace summary many"), for_one);
 }

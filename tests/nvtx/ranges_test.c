@@ -132,7 +132,9 @@ Test(ranges, a_pushed_range_covers_its_thread_and_a_started_one_the_process)
 Test(ranges, after_a_kill_only_ranges_that_ended_are_judged)
 {
     expect_status(traced(SCENE "killed"), 137);
-    expect_status(sh("gputrace leaks --range ended t.gtrace"), 1);
+    const struct ran ended = sh("gputrace leaks --range ended t.gtrace");
+    expect_status(ended, 1);
+    expect_lacks(ended.out, "not leaked");
     const struct ran open = sh("gputrace leaks --range open t.gtrace");
     expect_status(open, 3);
     expect_contains(open.out, "no range named 'open' has ended");

@@ -129,6 +129,14 @@ Test(regions, with_them_turned_off_a_check_of_them_is_not_clean)
     expect_status(sh("gputrace leaks --range request --kinds device t.gtrace"), 0);
 }
 
+Test(regions, diff_tells_them_from_segments_and_names_a_functions_largest_line)
+{
+    sh("gputrace run -o old -- " SCENE "nested; gputrace run -o new -- " SCENE "two_lines");
+    expect_contains(sh("gputrace diff old new | grep '+9.0 MiB .* tensors: two_lines'").out,
+                    text_of("regions.c:%d) and other lines\n",
+                            line_of("tests/nvtx/programs/regions.c", "the larger")));
+}
+
 Test(regions, they_can_be_turned_off)
 {
     cr_expect(json_is_null(tensors_on(summary_of("GPUTRACE_TENSORS=0 " SCENE "batch"), 1)));

@@ -159,6 +159,20 @@ static void two_pools(void)
     }
 }
 
+static void two_lines(void)
+{
+    char *const base = take(16 * MIB);
+    const nvtxMemVirtualRangeDesc_t large = { 8 * MIB, base }, small = { MIB, base + 8 * MIB };
+    nvtxMemRegionsRegisterBatch_t one = { HEAD(nvtxMemRegionsRegisterBatch_t),
+                                          .regionType = NVTX_MEM_TYPE_VIRTUAL_ADDRESS,
+                                          .regionCount = 1, .regionDescElementSize = sizeof large,
+                                          .regionDescElements = &large };
+    nvtxMemRegionsRegister(NULL, &one); /* the larger */
+    one.regionDescElements = &small;
+    nvtxMemRegionsRegister(NULL, &one);
+    cudaFree(base);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scene scenes[] = {
@@ -169,6 +183,7 @@ int main(int argc, char **argv)
         { "mapped", mapped },
         { "crowded", crowded },
         { "burst", burst },
+        { "two_lines", two_lines },
         { "two_pools", two_pools },
         { "growing_pool", growing_pool },
         { NULL, NULL },
