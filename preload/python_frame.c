@@ -7,6 +7,7 @@
 #include "trace/intern.h"
 
 #define MAX_NAME_BYTES 4096 /* of a function or a file; the rest is cut off */
+#define RECENT_CODES 4096
 #define NOT_HASHED UINT64_MAX
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -66,11 +67,32 @@ ALWAYS_INLINE uint64_t hash_string(const struct gt_python_layout *layout, const 
     return hash_data(string.data, string.length * string.character_bytes) + string.character_bytes;
 }
 
-ALWAYS_INLINE uint64_t hash_lines(const char *object)
+ALWAYS_INLINE uint64_t hash_table(const char *object)
 {
     const uint64_t hash = GT_PY_FIELD(uint64_t, object, GT_PY_HASH);
     const struct gt_span table = read_bytes(object);
     return hash != NOT_HASHED ? hash : hash_data(table.at, (size_t)(table.end - table.at));
+}
+
+/* Line tables are long, so where a code object can be told from its successors, its hash is kept.
+ */
+ALWAYS_INLINE uint64_t hash_lines(const struct gt_python_layout *layout, const char *code)
+{
+    static _Atomic uint64_t recent[RECENT_CODES]; /* half of a key, above half of a hash */
+    const char *const table = GT_PY_FIELD(char *, code, layout->code_lines);
+    const uint32_t version =
+        layout->code_version ? GT_PY_FIELD(uint32_t, code, layout->code_version) : 0;
+    if (!version)
+        return hash_table(table);
+    /* With the address, since each interpreter counts its own versions. */
+    const uint64_t key = gt_mix((uintptr_t)code, version);
+    _Atomic uint64_t *const entry = &recent[key % RECENT_CODES];
+    uint64_t known = atomic_load_explicit(entry, memory_order_relaxed);
+    if (GT_UNLIKELY((known ^ key) >> 32)) {
+        known = key >> 32 << 32 | (uint32_t)hash_table(table);
+        atomic_store_explicit(entry, known, memory_order_relaxed);
+    }
+    return (uint32_t)known;
 }
 
 /* Any odd factors do, since all the terms but the last are hashes already. */
@@ -80,7 +102,7 @@ ALWAYS_INLINE uint64_t hash_frame(const struct gt_python_layout *layout, const c
     const uint64_t first_line = GT_PY_FIELD(uint32_t, code, layout->code_first_line);
     return hash_string(layout, GT_PY_FIELD(char *, code, layout->code_name)) * 9 +
            hash_string(layout, GT_PY_FIELD(char *, code, layout->code_file)) * 5 +
-           hash_lines(GT_PY_FIELD(char *, code, layout->code_lines)) +
+           hash_lines(layout, code) +
            (first_line << 32 | (uint32_t)offset_bytes) * 0x9e3779b97f4a7c15U;
 }
 

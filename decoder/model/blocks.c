@@ -92,7 +92,8 @@ struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group
                                                                      : group->live;
 }
 
-static void account_tensors(struct gt_tensors *tensors, uint64_t time_ns, uint64_t bytes)
+__attribute__((noinline)) static void account_tensors(struct gt_tensors *tensors, uint64_t time_ns,
+                                                      uint64_t bytes)
 {
     gt_curve_change(&tensors->allocated_curve, time_ns, &tensors->allocated_bytes, bytes);
     if (tensors->allocated_bytes > tensors->peak_bytes) {
@@ -103,8 +104,8 @@ static void account_tensors(struct gt_tensors *tensors, uint64_t time_ns, uint64
 }
 
 /* The changes are signed, in two's complement. */
-static inline void account(struct gt_model *model, struct gt_group *group, uint64_t bytes,
-                           uint64_t blocks)
+__attribute__((always_inline)) static inline void
+account(struct gt_model *model, struct gt_group *group, uint64_t bytes, uint64_t blocks)
 {
     for (enum gt_moment moment = 0; moment < GT_MOMENT_COUNT; moment++) {
         const uint64_t stamp = stamp_of(model, group, moment);
@@ -136,8 +137,8 @@ static inline void account(struct gt_model *model, struct gt_group *group, uint6
     }
 }
 
-static inline void change(struct gt_model *model, struct gt_block *block, uint64_t bytes,
-                          int blocks)
+__attribute__((always_inline)) static inline void
+change(struct gt_model *model, struct gt_block *block, uint64_t bytes, int blocks)
 {
     account(model, block->group, bytes, (uint64_t)(int64_t)blocks);
     if (GT_UNLIKELY(model->on_change))

@@ -48,6 +48,9 @@ static struct gt_python_layout from_headers(void)
         .code_first_traceable = offsetof(PyCodeObject, _co_firsttraceable),
         .code_size = offsetof(PyCodeObject, co_code_adaptive),
 #endif
+#if PY_MINOR_VERSION >= 12
+        .code_version = offsetof(PyCodeObject, co_version),
+#endif
 #if PY_MINOR_VERSION == 11
         .frame_is_entry = offsetof(_PyInterpreterFrame, is_entry),
 #endif
@@ -81,6 +84,7 @@ static void compare_row(const struct gt_python_layout *row)
     FIELD(code_first_line);
     FIELD(code_lines);
     FIELD(code_first_traceable);
+    FIELD(code_version);
     FIELD(code_size);
     FIELD(ascii_size);
     FIELD(compact_size);
