@@ -31,3 +31,22 @@ Test(golden, format_1_opens_whole)
     expect_text(text_at(process, "ended"), "exit");
     expect_text(text_at(process, "devices.0.name"), "Simulated GPU");
 }
+
+Test(golden, format_1_with_python_frames_tensors_ranges_and_stored_names_opens_whole)
+{
+    sh_ok("cp $SRC/tests/golden/format-1-stored.gtrace t.gtrace && zstd -t t.gtrace");
+    json_t *const report = sh_json("gputrace leaks --range request --format json t.gtrace");
+    expect_int(int_at(report, "lost_events"), 0);
+    expect_int(int_at(report, "range.ended"), 200);
+    expect_int(int_at(report, "leaked_bytes"), 40 * MIB);
+    const char *const text = sh("gputrace leaks --range request t.gtrace").out;
+    expect_contains(text, "    serve (/mnt/pool.c:86)\n    main (/mnt/pool.c:100)\n"
+                          "    größe (/mnt/job.py:3)\n    <module> (/mnt/job.py:4)\n");
+    expect_lacks(text, "not beside the trace");
+
+    json_t *const process = at(sh_json("gputrace summary --format json t.gtrace"), "processes.0");
+    expect_text(text_at(process, "ended"), "cut_short");
+    expect_int(int_at(process, "devices.0.tensors.peak_bytes"), 42 * MIB);
+    expect_int(int_at(process, "devices.0.tensors.peak_reserved_bytes"), 64 * MIB);
+    expect_int(json_array_size(events("clear")), 1);
+}
