@@ -212,7 +212,7 @@ static nvtxDomainHandle_t create_domain(const char *name)
 
 static nvtxDomainHandle_t create_wide_domain(const wchar_t *name)
 {
-    char buffer[MAX_WIDE_BYTES];
+    char buffer[MAX_WIDE_BYTES] = "";
     return lasting_copy(narrowed(name, buffer));
 }
 
@@ -224,7 +224,7 @@ static nvtxStringHandle_t register_string(nvtxDomainHandle_t domain, const char 
 
 static nvtxStringHandle_t register_wide_string(nvtxDomainHandle_t domain, const wchar_t *text)
 {
-    char buffer[MAX_WIDE_BYTES];
+    char buffer[MAX_WIDE_BYTES] = "";
     return register_string(domain, narrowed(text, buffer));
 }
 

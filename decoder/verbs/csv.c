@@ -113,7 +113,7 @@ static char *put_flags(char *at, unsigned flags)
 
 static char *put_range(char *at, const struct gt_model *model, const struct gt_event *event)
 {
-    static const char *last_path, *field;
+    static const char *last_path, *field = "";
     const struct gt_range *const range =
         model->effect.range ? model->effect.range : gt_model_range_of(model, event->tid);
     if (!range)
