@@ -10,6 +10,7 @@
 
 #include "decoder/base/table.h"
 #include "decoder/library.h"
+#include "decoder/replay.h"
 #include "trace/clock.h"
 #include "trace/path.h"
 #include "trace/reader.h"
@@ -24,14 +25,11 @@ const char *gt_temporary_template(void)
 static void refuse_other_file(const char *path)
 {
     struct stat file;
-    char why[128];
     if (!path || stat(path, &file) || !S_ISREG(file.st_mode) || !file.st_size ||
         !fnmatch("*.gtrace", path, 0))
         return;
-    struct gt_reader *const trace = gt_reader_open(path, why, sizeof why);
-    if (!trace)
+    if (!gt_is_trace(path))
         gt_die("%s exists and is not a trace; -o names the trace, and --report the report", path);
-    gt_reader_close(trace);
 }
 
 void gt_launch_prepare(struct gt_launch *launch)

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "decoder/base/base.h"
+#include "decoder/base/text.h"
 #include "trace/path.h"
 
 #define NAME "libgputrace.so"
@@ -21,11 +21,6 @@ static const char *resolved(const char *path)
     return kept;
 }
 
-static const char *folder_of(const char *path)
-{
-    return gt_keep(path, (size_t)(strrchr(path, '/') - path));
-}
-
 static const char *locate(void)
 {
     const char *const chosen = getenv("GPUTRACE_LIBRARY");
@@ -38,7 +33,7 @@ static const char *locate(void)
     const char *const self = resolved("/proc/self/exe");
     if (!self)
         gt_die("/proc/self/exe: %s; set GPUTRACE_LIBRARY to the path of " NAME, strerror(errno));
-    const char *const folder = folder_of(self);
+    const char *const folder = gt_folder_of(self);
     if (!(path = resolved(gt_keepf("%s/" NAME, folder))) &&
         !(path = resolved(gt_keepf("%s/../libexec/gputrace/" NAME, folder))))
         gt_die("no " NAME " in %s or its ../libexec/gputrace; set GPUTRACE_LIBRARY to its path",
@@ -103,7 +98,7 @@ void gt_library_preload(const char *path)
 {
     /* The last resort, since a script that sets the search path afresh then loses the library. */
     if (strchr(path, ' ')) {
-        prepend("LD_LIBRARY_PATH", folder_of(path));
+        prepend("LD_LIBRARY_PATH", gt_folder_of(path));
         path = basename(path);
     }
     prepend("LD_PRELOAD", path);

@@ -71,6 +71,15 @@ gt_texts gt_find_traces(char *const *paths, size_t count)
     return traces;
 }
 
+bool gt_is_trace(const char *path)
+{
+    char unused[128];
+    struct gt_reader *const reader = gt_reader_open(path, unused, sizeof unused);
+    const bool has_opened = reader;
+    gt_reader_close(reader);
+    return has_opened;
+}
+
 bool gt_replay_open(struct gt_replay *replay, const char *path)
 {
     char error[128];

@@ -21,6 +21,8 @@ struct gt_replay {
 /* The traces among these files and folders, each once. Ends the command if there are none. */
 gt_texts gt_find_traces(char *const *paths, size_t count);
 
+bool gt_is_trace(const char *path);
+
 /* On failure, prints one line. */
 bool gt_replay_open(struct gt_replay *replay, const char *path);
 void gt_replay_run(struct gt_replay *replay, enum gt_read_mode mode);

@@ -116,7 +116,6 @@ enum gt_record_type {
     GT_REC_SAMPLE = 134,
     GT_REC_POOL_SAMPLE = 135,
     GT_REC_PYTHON_FRAME = 136,
-
 };
 
 /* The numbered fields of each record. */

@@ -123,6 +123,22 @@ const char *gt_abridged(const char *name)
     return strlen(name) > (size_t)limit ? gt_utf8(gt_keepf("%.*s...", limit, name)) : name;
 }
 
+const char *gt_replaced(const char *text, const char *from, const char *to)
+{
+    struct gt_capture capture;
+    FILE *const out = gt_capture_begin(&capture);
+    for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
+        fprintf(out, "%.*s%s", (int)(found - text), text, to);
+    fputs(text, out);
+    return gt_capture_end(&capture);
+}
+
+const char *gt_folder_of(const char *path)
+{
+    const char *const slash = strrchr(path, '/');
+    return gt_keep(path, slash ? (size_t)(slash - path) : 0);
+}
+
 const char *gt_short_path(const char *path)
 {
     static char *folder;

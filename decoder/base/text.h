@@ -6,7 +6,7 @@
 
 #include "decoder/base/base.h"
 
-/* Bytes that are not UTF-8 become U+FFFD. Needs a UTF-8 LC_CTYPE. */
+/* Bytes that are not UTF-8 become U+FFFD. */
 const char *gt_utf8(const char *text);
 
 /* Also writes control characters as \xNN, so that the text is one line and no terminal obeys it. */
@@ -25,6 +25,11 @@ const char *gt_demangled(const char *symbol);
 
 /* The start of a long name, such as a template's. */
 const char *gt_abridged(const char *name);
+
+const char *gt_replaced(const char *text, const char *from, const char *to); /* each `from` */
+
+/* What stands before the last slash; empty if there is none. */
+const char *gt_folder_of(const char *path);
 
 /* Relative, if it lies under the current folder. */
 const char *gt_short_path(const char *path);

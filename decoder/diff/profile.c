@@ -9,22 +9,14 @@ struct reading {
     enum gt_side side;
 };
 
-static const char *replaced(const char *text, const char *from, const char *to)
-{
-    const char *done = "";
-    for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
-        done = gt_keepf("%s%.*s%s", done, (int)(found - text), text, to);
-    return gt_keepf("%s%s", done, text);
-}
-
 /* Applied to both runs, so that a name which already has the new word in both still matches. */
 static const char *renamed(const struct gt_naming *naming, const char *name)
 {
     GT_EACH(rename, &naming->renames) {
         if (strstr(rename->to, rename->from))
-            name = replaced(name, rename->to, rename->from);
+            name = gt_replaced(name, rename->to, rename->from);
         else
-            name = replaced(name, rename->from, rename->to);
+            name = gt_replaced(name, rename->from, rename->to);
     }
     return name;
 }
@@ -98,9 +90,8 @@ static void add_model(void *context, struct gt_model *model)
             continue;
         const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, group->stack);
         struct gt_entry *const entry = site_entry(comparison, stack, group->kind);
-        const uint64_t peak_bytes = group->is_on_device || gt_group_is_device_tensors(group)
-                                        ? gt_group_at(model, group, GT_AT_PEAK).bytes
-                                        : 0;
+        const uint64_t peak_bytes =
+            gt_group_occupies_device(group) ? gt_group_at(model, group, GT_AT_PEAK).bytes : 0;
         entry->value[reading->side][GT_ALLOCATIONS] += group->total.blocks;
         entry->value[reading->side][GT_PEAK_BYTES] += peak_bytes;
         offer_name(comparison, entry, stack, reading->side, false, peak_bytes);

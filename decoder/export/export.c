@@ -23,7 +23,7 @@ static enum gt_memory memory_of(unsigned kind, unsigned flags, int device)
 {
     if (!gt_kind_is_memory(kind) || kind == GT_IMPORTED || flags & GT_FOREIGN)
         return GT_OTHER_MEMORY;
-    const bool is_on_host = kind == GT_PINNED || kind == GT_REGISTERED || flags & GT_ON_HOST;
+    const bool is_on_host = gt_is_on_host(kind, flags);
     if (kind == GT_TENSOR)
         return is_on_host || device < 0 ? GT_OTHER_MEMORY : GT_TENSOR_MEMORY;
     return is_on_host ? GT_HOST_MEMORY : device < 0 ? GT_OTHER_MEMORY : GT_DEVICE_MEMORY;
@@ -108,21 +108,6 @@ const char *gt_export_scope_text(const struct gt_export *job)
 
 const char *gt_export_command_text(const struct gt_export *job)
 {
-    struct gt_capture capture;
-    FILE *const out = gt_capture_begin(&capture);
-    const struct gt_process *const process = &job->replay.model->process;
-    GT_EACH(word, &process->command)
-        fprintf(out, "%s%s", word == process->command.items ? "" : " ", *word);
-    const char *const text = gt_capture_end(&capture);
+    const char *const text = gt_process_command_line(&job->replay.model->process);
     return text[strspn(text, " ")] ? gt_printable(text) : "unknown";
-}
-
-const char *gt_text_replacing(const char *text, char reserved, const char *look_alike)
-{
-    struct gt_capture capture;
-    FILE *const out = gt_capture_begin(&capture);
-    for (const char *found; (found = strchr(text, reserved)); text = found + 1)
-        fprintf(out, "%.*s%s", (int)(found - text), text, look_alike);
-    fputs(text, out);
-    return gt_capture_end(&capture);
 }

@@ -71,6 +71,3 @@ const char *gt_export_scope_text(const struct gt_export *job);
 
 /* The traced command, as one printable line. */
 const char *gt_export_command_text(const struct gt_export *job);
-
-/* For a character that a format reserves and cannot escape. Gives a kept text. */
-const char *gt_text_replacing(const char *text, char reserved, const char *look_alike);

@@ -24,9 +24,9 @@ static const char *folded(const struct gt_site *site)
     FILE *const out = gt_capture_begin(&capture);
     for (size_t i = site->path.count; i--;) {
         /* Some readers take a line that starts with # for a comment. */
-        const char *text = gt_text_replacing(site->path.items[i].text, ';', "\uff1b");
+        const char *text = gt_replaced(site->path.items[i].text, ";", "\uff1b");
         if (text[strspn(text, " ")] == '#')
-            text = gt_text_replacing(text, '#', "\uff03");
+            text = gt_replaced(text, "#", "\uff03");
         fprintf(out, "%s%s", text, i ? ";" : "");
     }
     return gt_capture_end(&capture);

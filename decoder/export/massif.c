@@ -1,6 +1,7 @@
 /* Massif's format: snapshots of the total, some with a tree from the allocating frames outwards. */
 #include <inttypes.h>
 
+#include "decoder/base/text.h"
 #include "decoder/export/snapshots.h"
 
 #define MILLISECOND_NS 1000000
@@ -18,7 +19,7 @@ typedef GT_LIST(struct node) nodes;
 /* ms_print ends a line at any #, and C++ has one in the name of every lambda. */
 static const char *uncommented(const char *text)
 {
-    return gt_text_replacing(text, '#', "\uff03");
+    return gt_replaced(text, "#", "\uff03");
 }
 
 static int by_path(const void *left, const void *right)

@@ -40,7 +40,6 @@ enum { INTERNED_ID = 1, INTERNED_TEXT = 2 };
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_LENGTH = 2 };
 enum { STATE_IS_CLEARED = 1, NEEDS_STATE = 2 };
 #define UNIT_BYTES 3
-#define MAX_VARINT_BYTES 10
 
 /* Where that many more bytes can go. */
 static inline uint8_t *room(struct gt_message *message, size_t size_bytes)
@@ -52,7 +51,7 @@ static inline uint8_t *room(struct gt_message *message, size_t size_bytes)
 
 static inline void put_varint(struct gt_message *message, uint64_t value)
 {
-    uint8_t *const at = room(message, MAX_VARINT_BYTES);
+    uint8_t *const at = room(message, GT_MAX_VARINT_BYTES);
     message->bytes.count += (size_t)(gt_put_varint(at, value) - at);
 }
 
@@ -86,7 +85,7 @@ static inline void enter(struct gt_message *message, unsigned field)
 static inline void leave(struct gt_message *message)
 {
     const size_t start = message->starts[--message->depth], length = message->bytes.count - start;
-    uint8_t varint[MAX_VARINT_BYTES];
+    uint8_t varint[GT_MAX_VARINT_BYTES];
     const size_t extra = (size_t)(gt_put_varint(varint, length) - varint) - 1;
     if (GT_UNLIKELY(extra)) {
         uint8_t *const content = room(message, extra) - length;

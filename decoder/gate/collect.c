@@ -110,9 +110,8 @@ static struct gt_table find_holders(struct gt_model *model)
 static double seconds_until_full(const struct gt_model *model, const struct gt_group *group,
                                  const struct gt_growth *growth)
 {
-    const struct gt_device *const device = group->is_on_device || gt_group_is_device_tensors(group)
-                                               ? model->devices[group->device]
-                                               : NULL;
+    const struct gt_device *const device =
+        gt_group_occupies_device(group) ? model->devices[group->device] : NULL;
     if (!device || !device->total_bytes || group->kind == GT_MANAGED || !growth->held.bytes)
         return -1;
     const struct gt_usage *const usage = &device->highest_usage;

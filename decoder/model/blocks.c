@@ -19,8 +19,7 @@ struct gt_device *gt_model_device(struct gt_model *model, int64_t index)
 
 static inline uint64_t group_key(const struct gt_event *event, int16_t device)
 {
-    return (uint64_t)event->stack << 32 | (uint32_t)(event->flags & GROUP_FLAGS) << 16 |
-           (uint32_t)(uint8_t)device << 8 | event->kind;
+    return gt_group_key(event->stack, event->flags & GROUP_FLAGS, device, event->kind);
 }
 
 void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
@@ -64,8 +63,7 @@ static struct gt_group *group_of(struct gt_model *model, const struct gt_event *
         .kind = is_memory && flags & GT_FOREIGN ? GT_IMPORTED : event->kind,
         .first_tid = event->tid,
     };
-    group->is_on_device = device >= 0 && is_memory && !(flags & GT_ON_HOST) &&
-                          group->kind != GT_PINNED && group->kind != GT_REGISTERED &&
+    group->is_on_device = device >= 0 && is_memory && !gt_is_on_host(group->kind, flags) &&
                           group->kind != GT_IMPORTED && group->kind != GT_TENSOR;
     if (device >= 0)
         gt_model_device(model, device)->is_used = true;

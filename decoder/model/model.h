@@ -46,9 +46,26 @@ struct gt_group {
     bool has_segments; /* tensors have been seen in its blocks */
 };
 
+/* The same in every replay of a trace. */
+static inline uint64_t gt_group_key(uint32_t stack, uint16_t flags, int16_t device, uint8_t kind)
+{
+    return (uint64_t)stack << 32 | (uint32_t)flags << 16 | (uint32_t)(uint8_t)device << 8 | kind;
+}
+
+static inline bool gt_is_on_host(unsigned kind, unsigned flags)
+{
+    return kind == GT_PINNED || kind == GT_REGISTERED || flags & GT_ON_HOST;
+}
+
 static inline bool gt_group_is_device_tensors(const struct gt_group *group)
 {
     return group->kind == GT_TENSOR && group->device >= 0 && !(group->flags & GT_ON_HOST);
+}
+
+/* Whether it takes up a device's memory, by itself or within an allocator's segments. */
+static inline bool gt_group_occupies_device(const struct gt_group *group)
+{
+    return group->is_on_device || gt_group_is_device_tensors(group);
 }
 
 enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };
@@ -181,6 +198,9 @@ struct gt_process {
     bool has_passed_size_limit, omits_tensors;
     char *ranges_absence;
 };
+
+/* The words of its command with spaces between them, as a kept text. */
+const char *gt_process_command_line(const struct gt_process *process);
 
 /* What the last event acted on, where the model knows more than the event says. */
 struct gt_effect {

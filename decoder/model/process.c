@@ -1,4 +1,5 @@
 /* The records that describe the process, its devices and the state of the tracing. */
+#include "decoder/base/text.h"
 #include "decoder/model/internal.h"
 
 #define MAX_NOTES 32
@@ -154,4 +155,13 @@ void gt_process_release(struct gt_process *process)
     free(process->program);
     free(process->cupti_absence);
     free(process->ranges_absence);
+}
+
+const char *gt_process_command_line(const struct gt_process *process)
+{
+    struct gt_capture capture;
+    FILE *const out = gt_capture_begin(&capture);
+    GT_EACH(word, &process->command)
+        fprintf(out, "%s%s", word == process->command.items ? "" : " ", *word);
+    return gt_capture_end(&capture);
 }

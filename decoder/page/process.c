@@ -50,8 +50,7 @@ static void on_failure(struct watch *watch)
         failure->stamp + watch->failures_at_each_end <= watch->finished->failure.stamp)
         return;
     const struct gt_event *const event = &failure->event;
-    const bool is_on_host =
-        event->kind == GT_PINNED || event->kind == GT_REGISTERED || event->flags & GT_ON_HOST;
+    const bool is_on_host = gt_is_on_host(event->kind, event->flags);
     const int device = is_on_host ? GT_NO_DEVICE : event->device;
     GT_PUSH(&watch->failures, (struct failure){ .number = failure->count,
                                                 .time_ns = watch->model->time_ns,
@@ -111,24 +110,15 @@ static json_t *failures_json(const struct watch *watch, struct gt_page_stacks *s
     return failures;
 }
 
-static json_t *command_json(const struct gt_process *process)
-{
-    struct gt_capture capture;
-    FILE *const out = gt_capture_begin(&capture);
-    GT_EACH(word, &process->command)
-        fprintf(out, "%s%s", word == process->command.items ? "" : " ", *word);
-    return gt_data_name(gt_capture_end(&capture));
-}
-
 static json_t *identity_json(const struct gt_replay *replay, const struct gt_model *finished)
 {
     static const char *const endings[] = { "exit", "quit", "exec", "cutShort", "running" };
     const struct gt_process *const process = &finished->process;
-    return json_pack("{so sI ss si so sI}", "command", command_json(process), "duration",
-                     (json_int_t)finished->time_ns, "ending", endings[gt_replay_ending(replay)],
-                     "status", process->exit_status, "whyNoGpuTimes",
-                     gt_data_name(process->cupti_absence), "failureCount",
-                     (json_int_t)finished->failure.count);
+    return json_pack(
+        "{so sI ss si so sI}", "command", gt_data_name(gt_process_command_line(process)),
+        "duration", (json_int_t)finished->time_ns, "ending", endings[gt_replay_ending(replay)],
+        "status", process->exit_status, "whyNoGpuTimes", gt_data_name(process->cupti_absence),
+        "failureCount", (json_int_t)finished->failure.count);
 }
 
 json_t *gt_page_process(const char *path, struct gt_model *finished, struct gt_page_stacks *stacks,

@@ -48,11 +48,9 @@ struct gt_tracks {
     struct gt_table by_group, by_stack;
 };
 
-/* The same in every replay of a trace. */
 static inline uint64_t key_of(const struct gt_group *group)
 {
-    return (uint64_t)group->stack << 32 | (uint32_t)group->flags << 16 |
-           (uint32_t)(uint8_t)group->device << 8 | group->kind;
+    return gt_group_key(group->stack, group->flags, group->device, group->kind);
 }
 
 static inline struct gt_amount at_peak(const struct site *site)

@@ -70,7 +70,7 @@ static void plan_sites(struct gt_tracks *tracks, struct gt_model *model)
     GT_SORT(&groups, weightiest_first);
     for (size_t i = 0; i < groups.count; i++) {
         const struct gt_group *const group = groups.items[i].group;
-        const bool is_on_device = group->is_on_device || gt_group_is_device_tensors(group);
+        const bool is_on_device = gt_group_occupies_device(group);
         struct track *const track = track_at(
             tracks, model, is_on_device ? group->device : GT_NO_DEVICE, group->kind == GT_TENSOR);
         struct site *const site =

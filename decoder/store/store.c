@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "decoder/base/text.h"
+#include "decoder/replay.h"
 #include "decoder/store/rewrite.h"
 #include "trace/live.h"
 #include "trace/names.h"
@@ -64,12 +65,9 @@ static const char *claim_copy(const char *path, struct gt_target *target)
         return errno == ENOENT ? NULL : gt_keepf("cannot write %s: %s", path, strerror(errno));
     if (!S_ISREG(target->was.st_mode))
         return gt_keepf("%s is not a regular file", path);
-    char unused[128];
-    struct gt_reader *const trace = gt_reader_open(path, unused, sizeof unused);
     const char *const suffix = strrchr(target->path, '.');
     const bool is_trace =
-        trace || gt_path_is_locked(path) || (suffix && !strcmp(suffix, GT_LIVE_SUFFIX));
-    gt_reader_close(trace);
+        gt_is_trace(path) || gt_path_is_locked(path) || (suffix && !strcmp(suffix, GT_LIVE_SUFFIX));
     return is_trace ? gt_keepf("%s is a trace, and -o would overwrite it", path) : NULL;
 }
 

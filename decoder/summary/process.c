@@ -85,8 +85,7 @@ static json_t *failure_json(struct summing *summing, bool ended_badly)
     if (!failure->count)
         return json_null();
     const bool is_fatal = failure->outstanding_count && ended_badly;
-    const bool is_on_host =
-        event->kind == GT_PINNED || event->kind == GT_REGISTERED || event->flags & GT_ON_HOST;
+    const bool is_on_host = gt_is_on_host(event->kind, event->flags);
     const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, event->stack);
     GT_EACH(problem, &stack->problems)
         gt_texts_add_once(&summing->notes, *problem);

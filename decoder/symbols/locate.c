@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decoder/base/text.h"
+
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define MAX_LINKS 40 /* as in the kernel */
 #define NS_PER_SECOND 1000000000U
@@ -29,12 +31,6 @@ bool gt_locate_has_places(void)
     return sysroot || places.count;
 }
 
-static const char *folder_of(const char *path)
-{
-    const char *const slash = strrchr(path, '/');
-    return gt_keep(path, slash ? (size_t)(slash - path) : 0);
-}
-
 /* Follows links as if the sysroot were the root. The kernel can do so only from Linux 5.6. */
 static const char *in_sysroot(const char *rest)
 {
@@ -51,7 +47,7 @@ static const char *in_sysroot(const char *rest)
             done = *target == '/' ? "" : done;
             rest = gt_keepf("%.*s%s", (int)length, target, rest);
         } else if (!strcmp(name, "..")) {
-            done = folder_of(done);
+            done = gt_folder_of(done);
         } else if (strcmp(name, ".")) {
             done = gt_keepf("%s/%s", done, name);
         }
@@ -270,14 +266,14 @@ static Dwfl_Module *load(const struct candidate *chosen)
         dwfl_report_elf(session, basename(chosen->path), chosen->path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
     if (loaded && chosen->detail == LINES && gt_locate_has_places())
-        attach_shared_debug_file(loaded, folder_of(chosen->path));
+        attach_shared_debug_file(loaded, gt_folder_of(chosen->path));
     return loaded;
 }
 
 struct gt_located gt_locate(const struct gt_named_binary *binary)
 {
     elf_version(EV_CURRENT);
-    const char *const name = basename(binary->path), *const folder = folder_of(binary->path);
+    const char *const name = basename(binary->path), *const folder = gt_folder_of(binary->path);
     struct gt_located located = { 0 };
     struct candidate chosen;
     gt_texts paths = { 0 };

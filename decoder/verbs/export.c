@@ -80,15 +80,6 @@ static const char *flag_of(int option)
     return gt_keepf("--%s", known->name);
 }
 
-static unsigned number_between(const char *flag, const char *value, unsigned min, unsigned max)
-{
-    char *end;
-    const unsigned long long number = strtoull(value, &end, 10);
-    if (end == value || *end || number < min || number > max)
-        gt_usage_error("%s takes a number from %u to %u, not '%s'", flag, min, max, value);
-    return (unsigned)number;
-}
-
 static double percentage(const char *flag, const char *value)
 {
     char *end;
@@ -107,22 +98,22 @@ static void set_option(struct gt_export *job, int option, const char *value)
         job->memory = gt_option_choice(flag, value, "device, tensor, host");
         break;
     case DEVICE:
-        job->device = (int)gt_option_number(flag, value, GT_MAX_DEVICES - 1);
+        job->device = (int)gt_option_number(flag, value, 0, GT_MAX_DEVICES - 1);
         break;
     case ALL_FRAMES:
         job->keeps_all_frames = true;
         break;
     case DEPTH:
-        job->depth = number_between(flag, value, 1, 200);
+        job->depth = (unsigned)gt_option_number(flag, value, 1, 200);
         break;
     case THRESHOLD:
         job->threshold_percent = percentage(flag, value);
         break;
     case MAX_SNAPSHOTS:
-        job->max_snapshots = number_between(flag, value, 10, 1000);
+        job->max_snapshots = (unsigned)gt_option_number(flag, value, 10, 1000);
         break;
     case DETAILED_FREQ:
-        job->detailed_frequency = number_between(flag, value, 1, 1000000);
+        job->detailed_frequency = (unsigned)gt_option_number(flag, value, 1, 1000000);
         break;
     case TIME_UNIT:
         job->times_by_bytes = gt_option_choice(flag, value, "ms, B");
@@ -134,7 +125,7 @@ static void set_option(struct gt_export *job, int option, const char *value)
         job->counts_blocks = true;
         break;
     case MAX_POINTS:
-        job->max_points = number_between(flag, value, 10, 1000000000);
+        job->max_points = (unsigned)gt_option_number(flag, value, 10, 1000000000);
         break;
     default:
         if (!gt_time_parse(value, option == SINCE ? &job->since : &job->until))

@@ -35,7 +35,7 @@ static struct request parse(int argc, char **argv)
         if (option == 'o')
             request.launch.output = optarg;
         else if (option == ERROR_EXITCODE)
-            request.error_exitcode = (int)gt_option_number("--error-exitcode", optarg, 255);
+            request.error_exitcode = (int)gt_option_number("--error-exitcode", optarg, 0, 255);
         else if (option == NO_CHILDREN)
             request.launch.skips_children = true;
         else if (option == NO_SYMBOLIZE)

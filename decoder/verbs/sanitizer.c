@@ -30,7 +30,7 @@ static int run(int argc, char **argv)
         else if (option == TOOL)
             gt_option_choice("--tool", optarg, "memcheck");
         else if (option == ERROR_EXITCODE)
-            error_exitcode = (int)gt_option_number("--error-exitcode", optarg, 255);
+            error_exitcode = (int)gt_option_number("--error-exitcode", optarg, 0, 255);
         else
             gt_policy_take_option(option, optarg);
     }

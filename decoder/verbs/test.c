@@ -58,7 +58,7 @@ static bool take_option(struct gt_test_plan *plan, int option, const char *value
     else if (option == TRACES)
         plan->trace_folder = absolute(value);
     else if (option == 'j')
-        plan->jobs = (unsigned)gt_option_number("-j", value, 1024);
+        plan->jobs = (unsigned)gt_option_number("-j", value, 0, 1024);
     else if (option == 'C')
         plan->working_folder = value;
     else if (option == 'v')

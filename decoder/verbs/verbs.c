@@ -71,12 +71,13 @@ int gt_option_choice(const char *option, const char *value, const char *choices)
     gt_usage_error("%s takes %s, not '%s'", option, choices, value);
 }
 
-uint64_t gt_option_number(const char *option, const char *value, uint64_t max)
+uint64_t gt_option_number(const char *option, const char *value, uint64_t min, uint64_t max)
 {
     char *end;
     const uint64_t number = strtoull(value, &end, 10);
-    if (end == value || *end || number > max)
-        gt_usage_error("%s takes a number from 0 to %" PRIu64 ", not '%s'", option, max, value);
+    if (end == value || *end || number < min || number > max)
+        gt_usage_error("%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, min,
+                       max, value);
     return number;
 }
 
@@ -99,12 +100,8 @@ FILE *gt_output_open(const char *path)
 {
     if (!path || !strcmp(path, "-"))
         return stdout;
-    char unused[128];
-    struct gt_reader *const trace = gt_reader_open(path, unused, sizeof unused);
-    if (trace) {
-        gt_reader_close(trace);
+    if (gt_is_trace(path))
         gt_die("%s is a trace, and -o would overwrite it", path);
-    }
     FILE *const out = fopen(path, "we");
     if (!out)
         gt_die("cannot write %s: %s", path, strerror(errno));

@@ -50,7 +50,7 @@ int gt_next_option(int argc, char **argv, const char *letters, const struct opti
 
 /* The position of `value` among the comma-separated `choices`. */
 int gt_option_choice(const char *option, const char *value, const char *choices);
-uint64_t gt_option_number(const char *option, const char *value, uint64_t max);
+uint64_t gt_option_number(const char *option, const char *value, uint64_t min, uint64_t max);
 uint64_t gt_option_size(const char *option, const char *value);
 
 /* The traces that the remaining arguments name. */
