@@ -10,6 +10,7 @@
 
 #include "trace/format/path.h"
 #include "trace/format/system.h"
+#include "trace/write/guest.h"
 
 #define MAX_NUMBERED_NAMES 100000
 /* Programs count on the low descriptors, and dup2 over them without looking. */
@@ -129,7 +130,7 @@ static int write_header(struct gt_output *output)
 
 int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id)
 {
-    *output = (struct gt_output){ .fd = -1 };
+    *output = (struct gt_output){ .fd = -1, .allowed_bytes = UINT64_MAX };
     const int fd = open_unused_name(output, path);
     if (fd < 0)
         return fd;
@@ -231,22 +232,39 @@ static int try_append(struct gt_output *output, const void *chunk, size_t size_b
     return err;
 }
 
+static void lock(struct gt_output *output)
+{
+    while (atomic_exchange(&output->is_busy, 1))
+        gt_wait_on(&output->is_busy, 1, 1);
+}
+
+static void unlock(struct gt_output *output)
+{
+    atomic_store(&output->is_busy, 0);
+}
+
 int gt_output_append(struct gt_output *output, const void *chunk, size_t size_bytes)
 {
+    lock(output);
     int err = -EBADF;
     /* Another thread may be closing every descriptor at this very moment. */
     for (int tries = 0; err == -EBADF && tries < 100; tries++)
         err = chunk ? try_append(output, chunk, size_bytes) : -ENOMEM;
+    output->written_bytes += err ? 0 : size_bytes;
+    unlock(output);
+    gt_wake(&output->appends);
     return err;
 }
 
 void gt_output_mark_stopped(struct gt_output *output, int cause)
 {
-    if (recover_descriptor(output))
-        return;
-    (void)!ftruncate(output->fd, (off_t)output->header.committed_bytes);
+    lock(output);
     output->header.stop_errno = (uint32_t)cause;
-    write_header(output);
+    if (!recover_descriptor(output)) {
+        (void)!ftruncate(output->fd, (off_t)output->header.committed_bytes);
+        write_header(output);
+    }
+    unlock(output);
 }
 
 void gt_output_close(struct gt_output *output)
