@@ -8,15 +8,6 @@
 
 #include "decoder/model/model.h"
 
-struct gt_context_use {
-    bool is_busy[GT_MAX_DEVICES]; /* the process allocated, launched or copied there */
-    bool is_any_busy;
-};
-
-/* Call this for each item, once the model has applied it. */
-void gt_context_use_observe(struct gt_context_use *use, const struct gt_model *model,
-                            const struct gt_item *item);
-
 /* How many of the group's contexts were alive when the process began to end, or else are now. */
 uint64_t gt_contexts_kept(const struct gt_model *model, const struct gt_group *contexts);
 
@@ -24,5 +15,4 @@ uint64_t gt_contexts_kept(const struct gt_model *model, const struct gt_group *c
  * Whether the process works on other GPUs only, and yet held these contexts to its end or for most
  * of its run. One that was made to ask a question and then destroyed does not count.
  */
-bool gt_contexts_are_stray(const struct gt_context_use *use, const struct gt_model *model,
-                           const struct gt_group *contexts);
+bool gt_contexts_are_stray(const struct gt_model *model, const struct gt_group *contexts);

@@ -13,7 +13,6 @@ struct builder {
     struct gt_window window;
     bool ends_with_python; /* "the end" is the moment at which Python began to finalise */
     struct gt_table held;  /* by group, what was allocated since --since and is held at the end */
-    struct gt_context_use use;
 };
 
 static const char *kept_or_null(const char *text)
@@ -169,7 +168,7 @@ static void add_contexts(struct builder *builder, const struct gt_group *group)
                 .live = group->live.blocks,
                 .kept = gt_contexts_kept(model, group),
                 .most_at_once = gt_context_history_of(model, group)->most_at_once,
-                .is_stray = gt_contexts_are_stray(&builder->use, model, group),
+                .is_stray = gt_contexts_are_stray(model, group),
             });
 }
 
@@ -251,7 +250,7 @@ static gt_holders holders_at_end(struct builder *builder, bool of_tensors)
 static void on_item(void *context, struct gt_model *model, const struct gt_item *item)
 {
     struct builder *const builder = context;
-    gt_context_use_observe(&builder->use, model, item);
+    (void)item;
     if (GT_UNLIKELY(model->has_python_ended && !builder->ends_with_python)) {
         builder->ends_with_python = true;
         count_held(builder);

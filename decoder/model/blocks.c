@@ -69,6 +69,8 @@ static struct gt_group *group_of(struct gt_model *model, const struct gt_event *
     group->is_on_device = device >= 0 && group->tier == GT_DEVICE_TIER;
     if (device >= 0)
         gt_model_device(model, device)->is_used = true;
+    if (gt_allocation_is_work(event))
+        gt_model_mark_busy(model, device);
     GT_PUSH(&model->groups, group);
     return group;
 }

@@ -6,6 +6,20 @@
 /* blocks.c: the life of a block, and the totals that it counts in. */
 struct gt_device *gt_model_device(struct gt_model *model, int64_t index); /* NULL for none */
 
+static inline void gt_model_mark_busy(struct gt_model *model, int64_t index)
+{
+    struct gt_device *const device = gt_model_device(model, index);
+    if (device)
+        device->is_busy = true;
+}
+
+/* Whether allocating such memory is work on a device. Pinning memory is not. */
+static inline bool gt_allocation_is_work(const struct gt_event *event)
+{
+    return gt_kind_is_memory(event->kind) && event->kind != GT_TENSOR &&
+           !gt_is_on_host(event->kind, event->flags);
+}
+
 /*
  * Device, managed, pinned and pool memory share one space of addresses. Each other kind has a space
  * of its own.

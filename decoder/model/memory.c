@@ -95,8 +95,11 @@ void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t 
     }
     if (GT_UNLIKELY(result == GT_CUDA_OUT_OF_MEMORY))
         gt_on_out_of_memory(model, event);
-    if (GT_UNLIKELY(result || !event->address))
+    if (GT_UNLIKELY(result || !event->address)) {
+        if (gt_allocation_is_work(event))
+            gt_model_mark_busy(model, event->device);
         return;
+    }
 
     model->allocations++;
     if (GT_UNLIKELY(model->failure.outstanding_count))

@@ -37,6 +37,9 @@ void gt_model_destroy(struct gt_model *model)
 
 static void on_launch(struct gt_model *model, const struct gt_event *event)
 {
+    struct gt_device *const device = gt_model_device(model, event->device);
+    if (device)
+        device->is_busy = true;
     if (event->flags & GT_CAPTURED)
         return;
     model->launches++;
@@ -47,7 +50,6 @@ static void on_launch(struct gt_model *model, const struct gt_event *event)
         return;
     }
     struct gt_string *const name = gt_table_get(&model->catalog.strings, event->name);
-    struct gt_device *const device = gt_model_device(model, event->device);
     if (name && !name->launches++ && device && !device->suspects.first_launches++)
         device->suspects.first_kernel = event->name;
 }
@@ -105,6 +107,14 @@ static void on_success(struct gt_model *model, const struct gt_event *event)
     }
 }
 
+static void on_error(struct gt_model *model, const struct gt_event *event, uint32_t result)
+{
+    if (event->type == GT_LAUNCH)
+        gt_model_mark_busy(model, event->device);
+    if (result == GT_CUDA_OUT_OF_MEMORY)
+        gt_on_out_of_memory(model, event);
+}
+
 static inline bool is_understood(const struct gt_event *event)
 {
     if (event->type == GT_ALLOC || event->type == GT_FREE)
@@ -157,8 +167,8 @@ static void apply(struct gt_model *model, const struct gt_item *item)
         gt_on_unmap(model, event, item->result);
     else if (!item->result || came_too_late)
         on_success(model, event);
-    else if (item->result == GT_CUDA_OUT_OF_MEMORY)
-        gt_on_out_of_memory(model, event);
+    else
+        on_error(model, event, item->result);
 }
 
 /* This is kept apart so that a replay with no observers needs no stack frame for the loop. */

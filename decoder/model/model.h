@@ -238,6 +238,7 @@ struct gt_device {
     char *name, *uuid;
     uint64_t total_bytes;
     bool is_used;
+    bool is_busy; /* the process allocated, launched or copied there, or tried to */
     uint64_t primary_references;
     uint64_t live_bytes, managed_bytes, peak_bytes, peak_time_ns;
     uint64_t peak_count; /* how often the peak has risen */

@@ -170,6 +170,10 @@ void gt_on_record(struct gt_model *model, const struct gt_record *record)
         break;
     case GT_REC_KERNEL:
         on_kernel(model, record);
+        __attribute__((fallthrough));
+    case GT_REC_COPY:
+    case GT_REC_MEMSET:
+        gt_model_mark_busy(model, (int64_t)record->field[GT_GPU_DEVICE]);
         break;
     case GT_REC_SAMPLE:
         model->time_ns = GT_MAX(model->time_ns, record->field[GT_SAMPLE_NS]);
