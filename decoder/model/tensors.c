@@ -76,22 +76,25 @@ void gt_tensors_block_begun(struct gt_model *model, struct gt_block *block)
 
 void gt_tensors_block_ending(struct gt_model *model, const struct gt_block *block)
 {
-    struct gt_extents *const index = block->space == GT_TENSOR ? &model->tensors : &model->pointers;
-    struct gt_extent *const extent = gt_extents_any(index, block->address, 0);
-    if (extent && extent->block == block)
-        gt_extents_remove(index, extent);
+    gt_extents_remove_block(block->space == GT_TENSOR ? &model->tensors : &model->pointers,
+                            block->address, block);
     if (block->is_segment && block->space == GT_DEVICE)
         gt_tensors_clear(model, block->address, block->bytes);
     if (block->is_segment && block->group->is_on_device)
         reserve(model, block, 0 - block->bytes);
 }
 
-/* NVTX names no device, and its regions may as well lie in ordinary host memory. */
-static bool place(const struct gt_model *model, struct gt_event *tensor)
+/* Returns the allocation, mapping or vacancy in which a tensor at this address lies, or NULL. */
+static const struct gt_extent *extent_under(const struct gt_model *model, uint64_t address)
 {
-    const struct gt_extent *extent = gt_extents_any(&model->pointers, tensor->address, 1);
-    extent = extent ? extent : gt_extents_any(&model->mappings, tensor->address, 1);
-    extent = extent ? extent : vacancy_under(model, tensor->address, 1);
+    const struct gt_extent *extent = gt_extents_any(&model->pointers, address, 1);
+    extent = extent ? extent : gt_extents_any(&model->mappings, address, 1);
+    return extent ? extent : gt_extents_any(&model->vacancies, address, 1);
+}
+
+/* NVTX names no device, and its regions may as well lie in ordinary host memory. */
+static bool place(const struct gt_extent *extent, struct gt_event *tensor)
+{
     const struct gt_group *const segment = !extent         ? NULL
                                            : extent->block ? extent->block->group
                                                            : extent->group;
@@ -102,19 +105,33 @@ static bool place(const struct gt_model *model, struct gt_event *tensor)
     return true;
 }
 
+/* Whether the tensor lies wholly in this extent, and that is already known to be a segment. */
+static bool is_in_segment(const struct gt_extent *extent, const struct gt_event *tensor)
+{
+    return extent && extent->block && extent->block->is_segment &&
+           tensor->bytes <= extent->bytes - (tensor->address - extent->address);
+}
+
 struct gt_block *gt_tensor_begin(struct gt_model *model, const struct gt_event *event)
 {
     if (GT_UNLIKELY(!model->has_tensors))
         begin_indexing(model);
     struct gt_event tensor = *event;
     tensor.flags = 0;
-    if (!place(model, &tensor))
+    const struct gt_extent *const extent = extent_under(model, tensor.address);
+    if (!place(extent, &tensor))
         return NULL;
+    /* An allocation whose release went unseen may share its addresses with a mapping. */
+    const bool is_marked =
+        is_in_segment(extent, &tensor) &&
+        !gt_extents_any(extent->block->space == GT_VMM ? &model->pointers : &model->mappings,
+                        tensor.address, tensor.bytes);
     /*
      * Any tensor that the new one overlaps was resized, was released unseen, or has become a pool.
      */
     gt_tensors_clear(model, tensor.address, tensor.bytes);
-    gt_segments_mark(model, tensor.address, tensor.bytes);
+    if (GT_UNLIKELY(!is_marked))
+        gt_segments_mark(model, tensor.address, tensor.bytes);
     return gt_block_begin(model, &tensor);
 }
 
