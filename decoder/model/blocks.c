@@ -25,9 +25,10 @@ static inline uint64_t group_key(const struct gt_event *event, int16_t device)
 void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
                      const struct gt_event *near)
 {
-    const struct gt_table *const pointers = &model->spaces[GT_DEVICE], *const groups =
-                                                                           &model->group_index;
-    if (!pointers->capacity)
+    const struct gt_table *const pointers =
+        &model->spaces[model->has_tensors ? GT_TENSOR : GT_DEVICE];
+    const struct gt_table *const groups = &model->group_index;
+    if (!pointers->capacity || !groups->capacity)
         return;
     __builtin_prefetch(gt_table_home(pointers, far->address));
     __builtin_prefetch(gt_table_home(groups, group_key(far, far->device)));
@@ -40,20 +41,14 @@ void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
     }
 }
 
-static struct gt_group *group_of(struct gt_model *model, const struct gt_event *event)
+__attribute__((noinline)) static struct gt_group *
+new_group(struct gt_model *model, const struct gt_event *event, int16_t device)
 {
-    const int16_t device =
-        (int16_t)(event->device < 0 || event->device >= GT_MAX_DEVICES ? GT_NO_DEVICE
-                                                                       : event->device);
     const uint16_t flags = event->flags & GROUP_FLAGS;
-    const uint64_t key = group_key(event, device);
-    struct gt_group **const slot = (struct gt_group **)gt_table_slot(&model->group_index, key);
-    if (*slot)
-        return *slot;
-
     const bool is_memory = gt_kind_is_memory(event->kind);
-    struct gt_group *const group = *slot =
+    struct gt_group *const group =
         gt_checked(aligned_alloc(_Alignof(struct gt_group), sizeof *group));
+    *gt_table_slot(&model->group_index, group_key(event, device)) = group;
     *group = (struct gt_group){
         .stack = event->stack,
         .api = event->api,
@@ -73,6 +68,15 @@ static struct gt_group *group_of(struct gt_model *model, const struct gt_event *
         gt_model_mark_busy(model, device);
     GT_PUSH(&model->groups, group);
     return group;
+}
+
+static inline struct gt_group *group_of(struct gt_model *model, const struct gt_event *event)
+{
+    const int16_t device =
+        (int16_t)(event->device < 0 || event->device >= GT_MAX_DEVICES ? GT_NO_DEVICE
+                                                                       : event->device);
+    struct gt_group *const group = gt_table_get(&model->group_index, group_key(event, device));
+    return GT_UNLIKELY(!group) ? new_group(model, event, device) : group;
 }
 
 uint64_t gt_model_peak_count(const struct gt_model *model, enum gt_tier tier, int device)
@@ -99,7 +103,7 @@ struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group
                : gt_saved_amount(&group->at_failure, model->failure.calls, group->live);
 }
 
-static void account_tensors(struct gt_tensors *tensors, uint64_t time_ns, uint64_t bytes)
+static inline void account_tensors(struct gt_tensors *tensors, uint64_t time_ns, uint64_t bytes)
 {
     gt_curve_change(&tensors->allocated_curve, time_ns, &tensors->allocated_bytes, bytes);
     if (tensors->allocated_bytes > tensors->peak_bytes) {
@@ -122,9 +126,7 @@ static void account_total(struct gt_total *total, uint64_t time_ns, uint64_t byt
 __attribute__((noinline)) static void
 account_elsewhere(struct gt_model *model, const struct gt_group *group, uint64_t bytes)
 {
-    if (gt_group_is_device_tensors(group)) {
-        account_tensors(&model->devices[group->device]->tensors, model->time_ns, bytes);
-    } else if (group->tier == GT_HOST_TIER) {
+    if (group->tier == GT_HOST_TIER) {
         account_total(&model->host, model->time_ns, bytes);
     } else if (group->tier == GT_DEVICE_TIER) {
         account_total(&model->unknown_device, model->time_ns, bytes);
@@ -144,7 +146,10 @@ account(struct gt_model *model, struct gt_group *group, uint64_t bytes, uint64_t
     group->live.bytes += bytes;
     group->live.blocks += blocks;
     if (!group->is_on_device) {
-        account_elsewhere(model, group, bytes);
+        if (gt_group_is_device_tensors(group))
+            account_tensors(&model->devices[group->device]->tensors, model->time_ns, bytes);
+        else
+            account_elsewhere(model, group, bytes);
         return;
     }
 

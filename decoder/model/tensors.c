@@ -19,7 +19,7 @@ static void add_pointer(struct gt_model *model, struct gt_block *block)
 }
 
 /* Most programs have no tensors, and should not pay for an ordered index. */
-static void begin_indexing(struct gt_model *model)
+__attribute__((noinline)) static void begin_indexing(struct gt_model *model)
 {
     model->has_tensors = true;
     struct gt_block *block;
@@ -56,8 +56,8 @@ void gt_tensors_clear(struct gt_model *model, uint64_t address, uint64_t bytes)
 }
 
 /* An allocator may hand out part of a segment that is unmapped at the moment. */
-static const struct gt_extent *vacancy_under(const struct gt_model *model, uint64_t address,
-                                             uint64_t bytes)
+static inline const struct gt_extent *vacancy_under(const struct gt_model *model, uint64_t address,
+                                                    uint64_t bytes)
 {
     const struct gt_extent *const vacancy = gt_extents_any(&model->vacancies, address, bytes);
     return vacancy && !gt_extents_any(&model->pointers, address, 1) ? vacancy : NULL;
@@ -92,17 +92,26 @@ static const struct gt_extent *extent_under(const struct gt_model *model, uint64
     return extent ? extent : gt_extents_any(&model->vacancies, address, 1);
 }
 
-/* NVTX names no device, and its regions may as well lie in ordinary host memory. */
-static bool place(const struct gt_extent *extent, struct gt_event *tensor)
+/*
+ * Returns the event with its segment's device, which may be a copy in `moved`, or NULL if it is no
+ * tensor of ours. NVTX names no device, and its regions may as well lie in ordinary host memory.
+ */
+static const struct gt_event *place(const struct gt_extent *extent, const struct gt_event *event,
+                                    struct gt_event *moved)
 {
     const struct gt_group *const segment = !extent         ? NULL
                                            : extent->block ? extent->block->group
                                                            : extent->group;
-    if (!segment || segment->kind == GT_IMPORTED)
-        return !segment && tensor->device >= 0;
-    tensor->device = segment->device;
-    tensor->flags = segment->tier == GT_HOST_TIER ? GT_ON_HOST : 0;
-    return true;
+    if (segment ? segment->kind == GT_IMPORTED : event->device < 0)
+        return NULL;
+    const int16_t device = (int16_t)(segment ? segment->device : event->device);
+    const uint16_t flags = segment && segment->tier == GT_HOST_TIER ? GT_ON_HOST : 0;
+    if (device == event->device && flags == event->flags)
+        return event;
+    *moved = *event;
+    moved->device = device;
+    moved->flags = flags;
+    return moved;
 }
 
 /* Whether the tensor lies wholly in this extent, and that is already known to be a segment. */
@@ -112,27 +121,28 @@ static bool is_in_segment(const struct gt_extent *extent, const struct gt_event 
            tensor->bytes <= extent->bytes - (tensor->address - extent->address);
 }
 
-struct gt_block *gt_tensor_begin(struct gt_model *model, const struct gt_event *event)
+__attribute__((flatten)) struct gt_block *gt_tensor_begin(struct gt_model *model,
+                                                          const struct gt_event *event)
 {
     if (GT_UNLIKELY(!model->has_tensors))
         begin_indexing(model);
-    struct gt_event tensor = *event;
-    tensor.flags = 0;
-    const struct gt_extent *const extent = extent_under(model, tensor.address);
-    if (!place(extent, &tensor))
+    const struct gt_extent *const extent = extent_under(model, event->address);
+    struct gt_event moved;
+    const struct gt_event *const tensor = place(extent, event, &moved);
+    if (!tensor)
         return NULL;
     /* An allocation whose release went unseen may share its addresses with a mapping. */
     const bool is_marked =
-        is_in_segment(extent, &tensor) &&
+        is_in_segment(extent, tensor) &&
         !gt_extents_any(extent->block->space == GT_VMM ? &model->pointers : &model->mappings,
-                        tensor.address, tensor.bytes);
+                        tensor->address, tensor->bytes);
     /*
      * Any tensor that the new one overlaps was resized, was released unseen, or has become a pool.
      */
-    gt_tensors_clear(model, tensor.address, tensor.bytes);
+    gt_tensors_clear(model, tensor->address, tensor->bytes);
     if (GT_UNLIKELY(!is_marked))
-        gt_segments_mark(model, tensor.address, tensor.bytes);
-    return gt_block_begin(model, &tensor);
+        gt_segments_mark(model, tensor->address, tensor->bytes);
+    return gt_block_begin(model, tensor);
 }
 
 struct gap_search {
