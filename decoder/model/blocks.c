@@ -4,6 +4,8 @@
 #define SLAB_BLOCKS 256
 /* A bad free can be explained if its block was among this many latest to end. */
 #define REMEMBERED_ENDS 65536
+/* This many blocks and groups stay in the processor's cache, where prefetching only costs time. */
+#define CACHED_ENTRIES 4096
 #define LARGE_CHANGE_BYTES (1U << 20)
 
 #define GROUP_FLAGS (GT_ON_HOST | GT_FOREIGN | GT_UNIFIED | GT_PRIMARY | GT_GREEN)
@@ -28,7 +30,7 @@ void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
     const struct gt_table *const pointers =
         &model->spaces[model->has_tensors ? GT_TENSOR : GT_DEVICE];
     const struct gt_table *const groups = &model->group_index;
-    if (!pointers->capacity || !groups->capacity)
+    if (pointers->used + groups->used < CACHED_ENTRIES || !pointers->capacity || !groups->capacity)
         return;
     __builtin_prefetch(gt_table_home(pointers, far->address));
     __builtin_prefetch(gt_table_home(groups, group_key(far, far->device)));

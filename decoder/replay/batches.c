@@ -4,7 +4,7 @@
 #include <semaphore.h>
 #include <sys/mman.h>
 
-#define BATCHES 8
+#define BATCHES 4
 
 struct queue {
     struct gt_batch batches[BATCHES];

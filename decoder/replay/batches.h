@@ -4,7 +4,7 @@
 #include "decoder/base/base.h"
 #include "trace/read/reader.h"
 
-#define GT_BATCH_ITEMS 8192
+#define GT_BATCH_ITEMS 1024
 #define GT_LOOK_AHEAD 8UL
 
 /*
