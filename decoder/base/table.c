@@ -26,14 +26,18 @@ void gt_table_remove(struct gt_table *table, uint64_t key)
         gt_table_erase(table, gt_table_probe(table, key));
 }
 
+struct gt_table_entry *gt_table_entry_from(const struct gt_table *table, size_t index)
+{
+    while (index < table->capacity && !table->entries[index].value)
+        index++;
+    return index < table->capacity ? &table->entries[index] : NULL;
+}
+
 void *gt_table_next(const struct gt_table *table, size_t *cursor)
 {
-    while (*cursor < table->capacity) {
-        void *const value = table->entries[(*cursor)++].value;
-        if (value)
-            return value;
-    }
-    return NULL;
+    const struct gt_table_entry *const entry = gt_table_entry_from(table, *cursor);
+    *cursor = entry ? (size_t)(entry - table->entries) + 1 : table->capacity;
+    return entry ? entry->value : NULL;
 }
 
 void gt_table_clear(struct gt_table *table, void (*release)(void *value))

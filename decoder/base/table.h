@@ -78,6 +78,13 @@ void gt_table_remove(struct gt_table *table, uint64_t key);
 /* Steps through the values; start with *cursor at 0. */
 void *gt_table_next(const struct gt_table *table, size_t *cursor);
 
+/* Loops over the entries that are in use. The table must not change meanwhile. */
+#define GT_EACH_ENTRY(entry, table) \
+    for (struct gt_table_entry *entry = gt_table_entry_from(table, 0); entry; \
+         entry = gt_table_entry_from(table, (size_t)(entry - (table)->entries) + 1))
+
+struct gt_table_entry *gt_table_entry_from(const struct gt_table *table, size_t index);
+
 /* Calls `release`, unless it is NULL, for each value, and leaves the table empty. */
 void gt_table_clear(struct gt_table *table, void (*release)(void *value));
 

@@ -79,7 +79,12 @@ struct gt_table gt_leftovers_find(struct gt_model *model)
     const struct gt_block *block;
     for (size_t cursor = 0; (block = gt_model_next_live(model, &cursor));) {
         struct gt_leftovers *const own = leftovers_of(&search, block->group);
-        own->address = block->address;
+        /* The example must not depend on where the model happens to store its blocks. */
+        if (block->seq > own->newest_seq ||
+            (block->seq == own->newest_seq && block->address > own->address)) {
+            own->address = block->address;
+            own->newest_seq = block->seq;
+        }
         if (block->space == GT_VMM)
             own->held_by |=
                 (block->references ? GT_BY_HANDLE : 0) | (block->mappings ? GT_BY_MAPPING : 0);

@@ -4,11 +4,11 @@
 #include "decoder/model/model.h"
 
 struct gt_leftovers {
-    uint64_t address; /* of one of the blocks */
+    uint64_t address; /* of the newest block */
     unsigned held_by;
     bool is_repeated, is_left_by_threads; /* as in struct gt_finding */
     uint64_t tensor_bytes;                /* live inside the blocks */
-    uint64_t origin;                      /* private */
+    uint64_t origin, newest_seq;          /* private */
 };
 
 /*

@@ -2,8 +2,6 @@
 #include "decoder/model/internal.h"
 
 #define SLAB_BLOCKS 256
-/* A bad free can be explained if its block was among this many latest to end. */
-#define REMEMBERED_ENDS 65536
 /* This many blocks and groups stay in the processor's cache, where prefetching only costs time. */
 #define CACHED_ENTRIES 4096
 #define LARGE_CHANGE_BYTES (1U << 20)
@@ -58,6 +56,8 @@ new_group(struct gt_model *model, const struct gt_event *event, int16_t device)
         .device = device,
         .kind = is_memory && flags & GT_FOREIGN ? GT_IMPORTED : event->kind,
         .first_tid = event->tid,
+        .index = (uint32_t)model->groups.count,
+        .event_kind = event->kind,
         .is_unhooked = event->flags & GT_UNHOOKED,
         .first_work = model->periods.work,
         .sizes.first_bytes = is_memory ? event->bytes : 0,
@@ -79,6 +79,22 @@ static inline struct gt_group *group_of(struct gt_model *model, const struct gt_
                                                                        : event->device);
     struct gt_group *const group = gt_table_get(&model->group_index, group_key(event, device));
     return GT_UNLIKELY(!group) ? new_group(model, event, device) : group;
+}
+
+struct gt_group *gt_group_of(struct gt_model *model, const struct gt_event *event)
+{
+    return group_of(model, event);
+}
+
+struct gt_event gt_group_first_event(const struct gt_group *group)
+{
+    return (struct gt_event){ .type = gt_kind_is_memory(group->kind) ? GT_ALLOC : GT_CREATE,
+                              .kind = group->event_kind,
+                              .stack = group->stack,
+                              .tid = group->first_tid,
+                              .api = group->api,
+                              .flags = group->flags | (group->is_unhooked ? GT_UNHOOKED : 0),
+                              .device = group->device };
 }
 
 uint64_t gt_model_peak_count(const struct gt_model *model, enum gt_tier tier, int device)
@@ -170,8 +186,8 @@ account(struct gt_model *model, struct gt_group *group, uint64_t bytes, uint64_t
     }
 }
 
-static void tell_observers(const struct gt_model *model, const struct gt_block *block,
-                           uint64_t bytes, int blocks)
+void gt_tell_observers(const struct gt_model *model, const struct gt_block *block, uint64_t bytes,
+                       int blocks)
 {
     GT_EACH(observer, &model->change_observers)
         observer->on_change(observer->context, block, (int64_t)bytes, blocks);
@@ -185,7 +201,7 @@ change(struct gt_model *model, struct gt_block *block, uint64_t bytes, int block
     else
         account(model, block->group, bytes, (uint64_t)(int64_t)blocks);
     if (GT_UNLIKELY(model->change_observers.count))
-        tell_observers(model, block, bytes, blocks);
+        gt_tell_observers(model, block, bytes, blocks);
 }
 
 void gt_block_set_asleep(struct gt_model *model, struct gt_block *block, bool is_asleep)
@@ -194,7 +210,7 @@ void gt_block_set_asleep(struct gt_model *model, struct gt_block *block, bool is
     account(model, block->group, bytes, is_asleep ? UINT64_MAX : 1);
     block->is_asleep = is_asleep;
     model->has_slept = true;
-    tell_observers(model, block, bytes, 0);
+    gt_tell_observers(model, block, bytes, 0);
 }
 
 struct gt_block *gt_block_at(const struct gt_model *model, size_t position)
@@ -202,7 +218,7 @@ struct gt_block *gt_block_at(const struct gt_model *model, size_t position)
     return &model->slabs.items[position / SLAB_BLOCKS][position % SLAB_BLOCKS];
 }
 
-static struct gt_block *next_block(const struct gt_model *model, size_t *cursor)
+struct gt_block *gt_block_next(const struct gt_model *model, size_t *cursor)
 {
     return *cursor < model->slabs.count * SLAB_BLOCKS ? gt_block_at(model, (*cursor)++) : NULL;
 }
@@ -210,7 +226,7 @@ static struct gt_block *next_block(const struct gt_model *model, size_t *cursor)
 struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor)
 {
     struct gt_block *block;
-    while ((block = next_block(model, cursor)) && (block->state != GT_LIVE || block->is_asleep))
+    while ((block = gt_block_next(model, cursor)) && (block->state != GT_LIVE || block->is_asleep))
         continue;
     return block;
 }
@@ -222,9 +238,8 @@ struct gt_block *gt_model_next_live(const struct gt_model *model, size_t *cursor
 struct gt_remains *gt_block_remains(const struct gt_model *model, unsigned kind, uint64_t address)
 {
     for (uint64_t age = 1; age <= model->ended.count; age++) {
-        struct gt_remains *const remains =
-            &model->ended.items[(model->ended_count - age) % REMEMBERED_ENDS];
-        if (remains->address == address && remains->space == gt_space_of(kind))
+        struct gt_remains *const remains = gt_remains_aged(model, age);
+        if (remains->group && remains->address == address && remains->space == gt_space_of(kind))
             return remains;
     }
     return NULL;
@@ -298,6 +313,13 @@ struct gt_block *gt_block_begin(struct gt_model *model, const struct gt_event *e
     return block;
 }
 
+struct gt_swept *gt_swept_like(struct gt_model *model, const struct gt_block *block)
+{
+    return gt_table_ensure(&model->swept,
+                           gt_mix(gt_mix(block->tid, block->group->index), block->bytes),
+                           sizeof(struct gt_swept));
+}
+
 void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_state state,
                   uint32_t stack)
 {
@@ -309,10 +331,8 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
         block->group->swept.bytes += block->bytes;
         block->group->swept.blocks++;
         model->has_swept = true;
-        struct gt_swept *const like = gt_table_ensure(
-            &model->swept, gt_mix(gt_mix(block->tid, (uintptr_t)block->group), block->bytes),
-            sizeof *like);
-        if (!like->count++)
+        struct gt_swept *const like = gt_swept_like(model, block);
+        if (!like->count++ || block->seq < like->block.seq)
             like->block = *block;
     }
     if (GT_UNLIKELY(block->detail)) {
@@ -325,14 +345,7 @@ void gt_block_end(struct gt_model *model, struct gt_block *block, enum gt_block_
     struct gt_table_entry *const entry = gt_table_probe(space, block->address);
     if (entry->value == block)
         gt_table_erase(space, entry);
-    const struct gt_remains remains = gt_remains_of(block, stack);
-    if (GT_UNLIKELY(model->ended.count < REMEMBERED_ENDS))
-        GT_PUSH(&model->ended, remains);
-    else
-        model->ended.items[model->ended_count % REMEMBERED_ENDS] = remains;
-    __builtin_prefetch(&model->ended.items[(model->ended_count + 8) & (model->ended.capacity - 1)],
-                       1);
-    model->ended_count++;
+    gt_remains_add(model, gt_remains_of(block, stack));
     GT_PUSH(&model->spare_blocks, block);
 }
 
@@ -353,7 +366,7 @@ void gt_block_resize(struct gt_model *model, struct gt_block *block, uint64_t by
 void gt_blocks_release_all(struct gt_model *model)
 {
     struct gt_block *block;
-    for (size_t cursor = 0; (block = next_block(model, &cursor));)
+    for (size_t cursor = 0; (block = gt_block_next(model, &cursor));)
         free(block->detail);
     GT_EACH(slab, &model->slabs)
         free(*slab);

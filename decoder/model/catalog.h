@@ -8,6 +8,7 @@ struct gt_stack;
 
 struct gt_string {
     char *text;
+    bool is_transient;
     uint64_t launches, runs, gpu_ns; /* if it is the name of a kernel */
     const char *cached;              /* for the one verb that is running */
     size_t cached_bytes;
@@ -15,7 +16,7 @@ struct gt_string {
 
 struct gt_module {
     char *path, *build_id;
-    uint64_t file_bytes, mtime_ns;
+    uint64_t build_id_string, file_bytes, mtime_ns;
 };
 
 struct gt_raw_python_frame {
@@ -34,10 +35,17 @@ struct gt_raw_stack {
 
 struct gt_catalog {
     struct gt_table strings, apis, modules, stacks, python_frames;
+    uint64_t last_string;
 };
 
 void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *record);
 void gt_catalog_release(struct gt_catalog *catalog);
+
+/* Passes on a record for each definition, from which gt_catalog_define would make it again. */
+void gt_catalog_describe(const struct gt_catalog *catalog, gt_record_sink *sink, void *context);
+
+/* Drops the transient strings that no later event can name, unless their ids are in `in_use`. */
+void gt_catalog_forget_transient(struct gt_catalog *catalog, const struct gt_table *in_use);
 
 /* These return an empty text for an id that is not defined, as happens in a damaged trace. */
 const char *gt_catalog_text(const struct gt_catalog *catalog, uint64_t id);

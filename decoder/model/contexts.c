@@ -7,9 +7,10 @@ static uint64_t primary_key(int device)
     return ~(uint64_t)(uint16_t)device;
 }
 
-static struct gt_context_history *history_of(struct gt_model *model, const struct gt_block *context)
+struct gt_context_history *gt_context_history_ensure(struct gt_model *model,
+                                                     const struct gt_group *group)
 {
-    return gt_table_ensure(&model->context_histories, (uintptr_t)context->group,
+    return gt_table_ensure(&model->context_histories, (uintptr_t)group,
                            sizeof(struct gt_context_history));
 }
 
@@ -19,7 +20,7 @@ static void begin_object(struct gt_model *model, const struct gt_event *event)
     if (event->kind == GT_RESERVATION)
         gt_sleep_on_reserve(block, event->bytes);
     if (event->kind == GT_CONTEXT) {
-        struct gt_context_history *const history = history_of(model, block);
+        struct gt_context_history *const history = gt_context_history_ensure(model, block->group);
         history->most_at_once = GT_MAX(history->most_at_once, block->group->live.blocks);
     }
 }
@@ -29,7 +30,7 @@ static void end_object(struct gt_model *model, struct gt_block *block, uint32_t 
     if (block->space == GT_RESERVATION)
         gt_sleep_on_address_free(model, block);
     if (block->space == GT_CONTEXT) {
-        struct gt_context_history *const history = history_of(model, block);
+        struct gt_context_history *const history = gt_context_history_ensure(model, block->group);
         history->lifetime_ns += model->time_ns - block->time_ns;
         history->ended_at_exit += model->process.phase != GT_RUNNING || model->has_python_ended;
     }

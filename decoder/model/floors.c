@@ -2,15 +2,18 @@
 
 #define UNSEEN ((struct gt_amount){ UINT64_MAX, UINT64_MAX })
 
-/* A group's floor from some step of work up to the next change. Before the first it is 0. */
-struct gt_floor_change {
-    uint64_t from_work;
-    struct gt_amount floor;
-};
-
 size_t gt_period_count(const struct gt_model *model)
 {
     return model->periods.work ? ((model->periods.work - 1) >> model->periods.shift) + 1 : 0;
+}
+
+void gt_periods_locate(struct gt_periods *periods)
+{
+    const uint64_t newest_work = periods->work ? periods->work - 1 : 0;
+    for (periods->shift = 0; newest_work >> periods->shift >= GT_MAX_PERIODS;)
+        periods->shift++;
+    periods->current_start = newest_work >> periods->shift << periods->shift;
+    periods->current_end = periods->work ? periods->current_start + (1ULL << periods->shift) : 0;
 }
 
 static void begin_periods_up_to_now(struct gt_periods *periods, uint64_t time_ns)
@@ -24,8 +27,7 @@ static void begin_periods_up_to_now(struct gt_periods *periods, uint64_t time_ns
     }
     while (begun <= newest_work >> periods->shift)
         periods->start_ns[begun++] = time_ns;
-    periods->current_start = newest_work >> periods->shift << periods->shift;
-    periods->current_end = periods->current_start + (1ULL << periods->shift);
+    gt_periods_locate(periods);
 }
 
 void gt_periods_advance(struct gt_model *model)
@@ -96,7 +98,7 @@ void gt_floors_close_period(const struct gt_model *model, struct gt_group *group
 {
     struct gt_floors *const own = &group->floors;
     const struct gt_periods *const periods = &model->periods;
-    if (own->changes.count + 2 > 2UL * GT_MAX_PERIODS)
+    if (own->changes.count + 2 > GT_MAX_FLOOR_CHANGES)
         join_old_changes(model, own);
     /* `lowest` covers the work up to seen_work, and the group has not changed since. */
     const uint64_t length = 1ULL << periods->shift;

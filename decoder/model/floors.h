@@ -28,6 +28,9 @@ static inline void gt_floors_catch_up(const struct gt_model *model, struct gt_gr
     floors->seen_work = work;
 }
 
+/* Works out the length of a period, and which is the latest, from the steps of work so far. */
+void gt_periods_locate(struct gt_periods *periods);
+
 void gt_periods_advance(struct gt_model *model);
 
 /* Counts an acquisition or a launch, once it has taken effect. */

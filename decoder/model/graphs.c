@@ -48,6 +48,18 @@ void gt_on_plan(struct gt_model *model, const struct gt_event *event)
     }
 }
 
+void gt_plans_describe(const struct gt_model *model, gt_event_sink *sink, void *context)
+{
+    /* The steps come first, so that they keep their stacks even if a node has been made again. */
+    GT_EACH_ENTRY(entry, &model->spaces[GT_GRAPH]) {
+        const struct plan *const plan = ((const struct gt_block *)entry->value)->detail;
+        for (size_t i = 0; plan && i < plan->count; i++)
+            sink(context, &plan->steps[i]);
+    }
+    GT_EACH_ENTRY(entry, &model->nodes)
+        sink(context, entry->value);
+}
+
 static bool free_at(struct gt_model *model, const struct gt_event *step)
 {
     struct gt_block *const block = gt_block_live(model, GT_POOL, step->address);

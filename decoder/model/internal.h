@@ -35,8 +35,37 @@ static inline struct gt_block *gt_block_live(const struct gt_model *model, unsig
     return gt_table_get(&model->spaces[gt_space_of(kind)], address);
 }
 
+/* Returns the group of the block that this event makes, which is created if need be. */
+struct gt_group *gt_group_of(struct gt_model *model, const struct gt_event *event);
+
+/* Returns an event from which gt_group_of would create this group. */
+struct gt_event gt_group_first_event(const struct gt_group *group);
+
+/* Steps through the stored blocks, whether or not they are live; start with *cursor at 0. */
+struct gt_block *gt_block_next(const struct gt_model *model, size_t *cursor);
+
 /* The block stored at this position, whether or not it is live. */
 struct gt_block *gt_block_at(const struct gt_model *model, size_t position);
+
+/* A bad free can be explained if its block was among this many latest to end. */
+#define GT_REMEMBERED_ENDS 65536
+
+/* The last block to end has the age 1, and the oldest one has the age model->ended.count. */
+static inline struct gt_remains *gt_remains_aged(const struct gt_model *model, uint64_t age)
+{
+    return &model->ended.items[(model->ended_count - age) % GT_REMEMBERED_ENDS];
+}
+
+static inline void gt_remains_add(struct gt_model *model, struct gt_remains remains)
+{
+    if (GT_UNLIKELY(model->ended.count < GT_REMEMBERED_ENDS))
+        GT_PUSH(&model->ended, remains);
+    else
+        model->ended.items[model->ended_count % GT_REMEMBERED_ENDS] = remains;
+    __builtin_prefetch(&model->ended.items[(model->ended_count + 8) & (model->ended.capacity - 1)],
+                       1);
+    model->ended_count++;
+}
 
 /* Returns what is remembered of the last block to end at that address, or NULL. */
 struct gt_remains *gt_block_remains(const struct gt_model *model, unsigned kind, uint64_t address);
@@ -57,6 +86,11 @@ void gt_block_release(struct gt_model *model, struct gt_block *block, uint32_t s
 void gt_block_resize(struct gt_model *model, struct gt_block *block, uint64_t bytes);
 void gt_block_set_asleep(struct gt_model *model, struct gt_block *block, bool is_asleep);
 void gt_blocks_release_all(struct gt_model *model);
+void gt_tell_observers(const struct gt_model *model, const struct gt_block *block, uint64_t bytes,
+                       int blocks);
+
+/* Returns the entry that counts swept blocks such as this one, which is created if need be. */
+struct gt_swept *gt_swept_like(struct gt_model *model, const struct gt_block *block);
 
 static inline void gt_set_effect(struct gt_model *model, const struct gt_block *block)
 {
@@ -65,6 +99,14 @@ static inline void gt_set_effect(struct gt_model *model, const struct gt_block *
 }
 
 /* memory.c */
+struct gt_pool {
+    int16_t device;
+    uint16_t flags;
+};
+
+/* Returns the entry that counts such failed releases, which is created if need be. */
+struct gt_bad_free *gt_bad_free_like(struct gt_model *model, uint32_t stack, uint32_t result,
+                                     uint8_t kind);
 void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t result);
 void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t result);
 void gt_on_pool(struct gt_model *model, const struct gt_event *event);
@@ -78,12 +120,31 @@ bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uin
                        const struct gt_block *block);
 
 /* virtual.c */
+struct gt_array_mappings {
+    size_t count;
+    struct {
+        uint32_t region;
+        struct gt_block *block;
+    } items[];
+};
+
+/* The caller has counted the mapping in block->mappings. */
+void gt_array_add_mapping(struct gt_block *array, uint32_t region, struct gt_block *block);
 void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event);
 void gt_on_map(struct gt_model *model, const struct gt_event *event);
 void gt_on_unmap(struct gt_model *model, const struct gt_event *event, uint32_t result);
 void gt_unmap_array(struct gt_model *model, struct gt_block *array, uint32_t stack);
 
 /* tensors.c */
+
+/* Returns the ordered index in which such a block belongs, or NULL. */
+static inline struct gt_extents *gt_index_for(struct gt_model *model, const struct gt_block *block)
+{
+    return block->space == GT_TENSOR   ? &model->tensors
+           : block->space == GT_DEVICE ? &model->pointers
+                                       : NULL;
+}
+
 struct gt_block *gt_tensor_begin(struct gt_model *model,
                                  const struct gt_event *event); /* or NULL */
 void gt_tensors_clear(struct gt_model *model, uint64_t address, uint64_t bytes);
@@ -96,17 +157,29 @@ struct gt_shortage gt_tensors_shortage(const struct gt_model *model, const struc
 void gt_sleep_on_unmap(struct gt_model *model, const struct gt_extent *mapping);
 void gt_sleep_on_map(struct gt_model *model, const struct gt_extent *mapping);
 void gt_sleep_on_reserve(struct gt_block *reservation, uint64_t bytes);
+uint64_t gt_reserved_bytes(const struct gt_block *block); /* 0 unless it is a reservation */
 void gt_sleep_on_address_free(struct gt_model *model, const struct gt_block *reservation);
 
+typedef void gt_event_sink(void *context, const struct gt_event *event);
+
 /* ranges.c */
+
+/* Passes on the events that started the open ranges, oldest first. */
+void gt_ranges_describe(const struct gt_model *model, gt_event_sink *sink, void *context);
+void gt_ranges_forget_idle_threads(struct gt_model *model);
 void gt_on_range(struct gt_model *model, const struct gt_event *event);
 void gt_ranges_release(struct gt_model *model);
 
 /* graphs.c */
+
+/* Passes on events from which gt_on_plan would make the present plans again. */
+void gt_plans_describe(const struct gt_model *model, gt_event_sink *sink, void *context);
 void gt_on_plan(struct gt_model *model, const struct gt_event *event);
 void gt_on_graph_launch(struct gt_model *model, const struct gt_event *event);
 
 /* contexts.c: contexts and other objects. */
+struct gt_context_history *gt_context_history_ensure(struct gt_model *model,
+                                                     const struct gt_group *group);
 void gt_on_create(struct gt_model *model, const struct gt_event *event);
 void gt_on_destroy(struct gt_model *model, const struct gt_event *event);
 void gt_on_context_reference(struct gt_model *model, const struct gt_event *event);
@@ -126,4 +199,12 @@ void gt_on_pool_sample(struct gt_model *model, const struct gt_record *record);
 
 /* process.c */
 void gt_on_record(struct gt_model *model, const struct gt_record *record);
+void gt_on_thread_end(struct gt_model *model, uint64_t tid, uint64_t seq);
 void gt_process_release(struct gt_process *process);
+
+/* checkpoint/restore.c */
+void gt_restoration_begin(struct gt_model *model, const struct gt_record *record);
+
+/* Returns false for an item that is no part of a checkpoint, after ending the restoration. */
+bool gt_restoration_takes(struct gt_model *model, const struct gt_item *item);
+void gt_restoration_release(struct gt_model *model);

@@ -12,22 +12,17 @@ enum {
 
 #define LOCATION_FLAGS (GT_ON_HOST | GT_UNIFIED)
 
-struct pool {
-    int16_t device;
-    uint16_t flags;
-};
-
 void gt_on_pool(struct gt_model *model, const struct gt_event *event)
 {
-    struct pool *const pool = gt_table_ensure(&model->pools, event->address, sizeof *pool);
-    *pool = (struct pool){ event->device, event->flags & LOCATION_FLAGS };
+    struct gt_pool *const pool = gt_table_ensure(&model->pools, event->address, sizeof *pool);
+    *pool = (struct gt_pool){ event->device, event->flags & LOCATION_FLAGS };
 }
 
 /* Stream-ordered memory is on its pool's device, else its stream's, whatever context is current. */
 static struct gt_event placed(const struct gt_model *model, const struct gt_event *event)
 {
     struct gt_event moved = *event;
-    const struct pool *const pool =
+    const struct gt_pool *const pool =
         event->parent ? gt_table_get(&model->pools, event->parent) : NULL;
     const struct gt_block *const stream = gt_block_live(model, GT_STREAM, event->stream);
     if (pool) {
@@ -117,12 +112,18 @@ void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t 
         model->effect.kind = block->group->kind;
 }
 
+struct gt_bad_free *gt_bad_free_like(struct gt_model *model, uint32_t stack, uint32_t result,
+                                     uint8_t kind)
+{
+    const uint64_t key = (uint64_t)stack << 32 | (result & 0xffffff) << 8 | kind;
+    return gt_table_ensure(&model->bad_frees, key, sizeof(struct gt_bad_free));
+}
+
 static void note_bad_free(struct gt_model *model, const struct gt_event *event, uint32_t result,
                           const struct gt_remains *block)
 {
     const uint8_t kind = block ? block->group->kind : event->kind;
-    const uint64_t key = (uint64_t)event->stack << 32 | (result & 0xffffff) << 8 | kind;
-    struct gt_bad_free *const bad = gt_table_ensure(&model->bad_frees, key, sizeof *bad);
+    struct gt_bad_free *const bad = gt_bad_free_like(model, event->stack, result, kind);
     if (!bad->amount.blocks) {
         *bad = (struct gt_bad_free){
             .stack = event->stack,

@@ -11,6 +11,7 @@ struct gt_model *gt_model_create(void)
 
 void gt_model_destroy(struct gt_model *model)
 {
+    gt_restoration_release(model);
     gt_blocks_release_all(model);
     gt_catalog_release(&model->catalog);
     gt_process_release(&model->process);
@@ -182,6 +183,8 @@ __attribute__((noinline)) static void apply_observed(struct gt_model *model,
 
 void gt_model_apply(struct gt_model *model, const struct gt_item *item)
 {
+    if (GT_UNLIKELY(model->restoration) && gt_restoration_takes(model, item))
+        return;
     if (model->item_observers.count)
         apply_observed(model, item);
     else

@@ -40,6 +40,14 @@ struct gt_sizes {
     bool has_shrunk;     /* one was smaller than the one before */
 };
 
+/* A group's floor from some step of work up to the next change. Before the first it is 0. */
+struct gt_floor_change {
+    uint64_t from_work;
+    struct gt_amount floor;
+};
+
+#define GT_MAX_FLOOR_CHANGES (2UL * GT_MAX_PERIODS)
+
 /* Private to floors.h. */
 struct gt_floors {
     uint64_t closed_work, seen_work; /* the last steps that `changes` and `lowest` cover */
@@ -75,6 +83,8 @@ struct gt_group {
      */
     const struct gt_group *stands_in_for;
     uint32_t stack, first_tid;
+    uint32_t index;     /* in the model's list of groups */
+    uint8_t event_kind; /* as its events have it, which differs from `kind` for imported memory */
     uint8_t tier;
     bool is_unhooked;  /* its first call was seen only by CUPTI */
     bool has_segments; /* tensors have been seen in its blocks */
@@ -143,14 +153,14 @@ struct gt_context_history {
 /* What the model remembers of a block for a while after its end, to explain a bad free. */
 struct gt_remains {
     uint64_t address, bytes;
-    struct gt_group *group;
+    struct gt_group *group; /* NULL for a block that a checkpoint left out */
     uint32_t end_stack;
     uint8_t state, space;
 };
 
 /* Blocks of one group, thread and size that were released only by the end of their contexts. */
 struct gt_swept {
-    struct gt_block block; /* a copy of the first */
+    struct gt_block block; /* a copy of the oldest */
     uint64_t count;
 };
 
@@ -295,9 +305,6 @@ struct gt_process {
     char *ranges_absence;
 };
 
-/* Returns the words of the command with spaces between them, as a kept text. */
-const char *gt_process_command_line(const struct gt_process *process);
-
 /* What the last event acted on, where the model knows more than the event says. */
 struct gt_effect {
     uint64_t bytes;
@@ -332,6 +339,8 @@ struct gt_model {
     struct gt_process process;
     uint64_t time_ns, seq;
     struct gt_effect effect;
+    bool is_restored; /* from a checkpoint, so observers have seen no item before restored_ns */
+    uint64_t restored_ns;
 
     uint64_t hooked_calls, unhooked_calls, allocations, launches, kernels;
     struct gt_periods periods;
@@ -351,6 +360,7 @@ struct gt_model {
 
     /* Private to the model. */
     GT_LIST(struct gt_observer) change_observers, item_observers;
+    struct gt_restoration *restoration; /* while a checkpoint is being applied */
     uint32_t last_kernel;
     struct gt_table ended_threads; /* by thread id, the seq of its latest end */
     struct gt_table group_index, spaces[GT_KIND_COUNT], pools, nodes;

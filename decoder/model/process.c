@@ -1,5 +1,4 @@
 /* The records that describe the process, its devices and the state of the tracing. */
-#include "decoder/base/text.h"
 #include "decoder/model/floors.h"
 #include "decoder/model/internal.h"
 
@@ -127,16 +126,21 @@ static void on_kernel(struct gt_model *model, const struct gt_record *record)
     }
 }
 
+void gt_on_thread_end(struct gt_model *model, uint64_t tid, uint64_t seq)
+{
+    *(uint64_t *)gt_table_ensure(&model->ended_threads, tid, sizeof seq) = seq;
+}
+
 void gt_on_record(struct gt_model *model, const struct gt_record *record)
 {
     struct gt_process *const process = &model->process;
-    switch (record->type) {
-    case GT_REC_STRING:
-    case GT_REC_API:
-    case GT_REC_MODULE:
-    case GT_REC_STACK:
-    case GT_REC_PYTHON_FRAME:
+    if (gt_record_is_definition(record->type)) {
         gt_catalog_define(&model->catalog, record);
+        return;
+    }
+    switch (record->type) {
+    case GT_REC_CHECKPOINT_BEGIN:
+        gt_restoration_begin(model, record);
         break;
     case GT_REC_PROCESS:
         on_process(model, record);
@@ -162,8 +166,7 @@ void gt_on_record(struct gt_model *model, const struct gt_record *record)
         process->init_stack = (uint32_t)record->field[GT_INIT_STACK];
         break;
     case GT_REC_THREAD_END:
-        *(uint64_t *)gt_table_ensure(&model->ended_threads, record->field[GT_THREAD_END_TID],
-                                     sizeof(uint64_t)) = model->seq;
+        gt_on_thread_end(model, record->field[GT_THREAD_END_TID], model->seq);
         break;
     case GT_REC_PYTHON_END:
         on_python_end(model, record);
@@ -211,13 +214,4 @@ void gt_process_release(struct gt_process *process)
     free(process->program);
     free(process->cupti_absence);
     free(process->ranges_absence);
-}
-
-const char *gt_process_command_line(const struct gt_process *process)
-{
-    struct gt_capture capture;
-    FILE *const out = gt_capture_begin(&capture);
-    GT_EACH(word, &process->command)
-        fprintf(out, "%s%s", word == process->command.items ? "" : " ", *word);
-    return gt_capture_end(&capture);
 }

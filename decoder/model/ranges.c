@@ -16,6 +16,7 @@ struct open_range {
     LIST_ENTRY(open_range) of_thread, with_id;
     const char *path; /* NULL until gt_range_path is asked for it */
     size_t index;     /* in gt_ranges.open */
+    uint64_t number;  /* how many ranges had started before it */
 };
 
 LIST_HEAD(range_list, open_range); /* newest first */
@@ -26,6 +27,7 @@ struct gt_ranges {
     struct gt_table by_id;
     struct gt_table innermost; /* see innermost_pushed */
     GT_LIST(struct open_range *) open;
+    uint64_t started_count;
     struct open_range *ended; /* the latest to end is kept, since gt_effect points to it */
 };
 
@@ -49,6 +51,7 @@ static struct open_range *start(struct gt_ranges *ranges, const struct gt_event 
                                       .domain = (uint32_t)event->parent,
                                       .tid = event->tid };
     range->index = ranges->open.count;
+    range->number = ranges->started_count++;
     GT_PUSH(&ranges->open, range);
     struct range_list *const own = gt_table_ensure(&ranges->by_thread, event->tid, sizeof *own);
     LIST_INSERT_HEAD(own, range, of_thread);
@@ -138,6 +141,55 @@ const char *gt_model_why_ranges_lack(const struct gt_model *model)
     return model->process.has_passed_size_limit
                ? "the trace passed GPUTRACE_MAX_SIZE, and has no ranges from then on"
                : model->process.ranges_absence;
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const struct open_range *const a = left, *const b = right;
+    return GT_COMPARE(a->number, b->number);
+}
+
+void gt_ranges_describe(const struct gt_model *model, gt_event_sink *sink, void *context)
+{
+    if (!model->ranges)
+        return;
+    GT_LIST(struct open_range) copies = { 0 };
+    GT_EACH(range, &model->ranges->open)
+        GT_PUSH(&copies, **range);
+    GT_SORT(&copies, by_number);
+    GT_EACH(copy, &copies) {
+        const struct gt_range *const range = &copy->range;
+        sink(context, &(struct gt_event){ .type = GT_RANGE_START,
+                                          .time = range->start_ns,
+                                          .address = range->id,
+                                          .parent = range->domain,
+                                          .name = range->name,
+                                          .tid = range->tid,
+                                          .device = GT_NO_DEVICE });
+    }
+    free(copies.items);
+}
+
+/* Each value in the table starts with a pointer to a range, which is NULL if none is open. */
+static void drop_empty_lists(struct gt_table *table)
+{
+    struct gt_table old = *table;
+    *table = (struct gt_table){ 0 };
+    GT_EACH_ENTRY(entry, &old) {
+        if (*(void *const *)entry->value)
+            *gt_table_slot(table, entry->key) = entry->value;
+        else
+            free(entry->value);
+    }
+    gt_table_clear(&old, NULL);
+}
+
+void gt_ranges_forget_idle_threads(struct gt_model *model)
+{
+    if (!model->ranges)
+        return;
+    drop_empty_lists(&model->ranges->by_thread);
+    drop_empty_lists(&model->ranges->innermost);
 }
 
 void gt_ranges_release(struct gt_model *model)

@@ -77,9 +77,11 @@ static void wake_if_covered(void *context, const struct gt_extent *tensor)
     gt_block_set_asleep(model, tensor->block, false);
 }
 
-static uint64_t reserved_bytes(const struct gt_block *reservation)
+uint64_t gt_reserved_bytes(const struct gt_block *block)
 {
-    return reservation && reservation->detail ? *(const uint64_t *)reservation->detail : 0;
+    return block && block->space == GT_RESERVATION && block->detail
+               ? *(const uint64_t *)block->detail
+               : 0;
 }
 
 void gt_sleep_on_map(struct gt_model *model, const struct gt_extent *mapping)
@@ -91,8 +93,8 @@ void gt_sleep_on_map(struct gt_model *model, const struct gt_extent *mapping)
      */
     const bool is_waking =
         earlier && mapping->block &&
-        (model->has_slept ||
-         mapping->bytes == reserved_bytes(gt_block_live(model, GT_RESERVATION, mapping->address)));
+        (model->has_slept || mapping->bytes == gt_reserved_bytes(gt_block_live(
+                                                   model, GT_RESERVATION, mapping->address)));
     if (is_waking) {
         struct gt_group *const group = mapping->block->group;
         if (!group->has_segments)
@@ -111,7 +113,7 @@ void gt_sleep_on_reserve(struct gt_block *reservation, uint64_t bytes)
 
 void gt_sleep_on_address_free(struct gt_model *model, const struct gt_block *reservation)
 {
-    const uint64_t bytes = reserved_bytes(reservation);
+    const uint64_t bytes = gt_reserved_bytes(reservation);
     occupy(model, reservation->address, bytes);
     if (model->has_slept && bytes)
         gt_tensors_clear(model, reservation->address, bytes);

@@ -82,7 +82,7 @@ void gt_sweep_context(struct gt_model *model, int device, uint32_t context, uint
         gt_table_get(&model->context_index->members, key_of(device, context));
     if (!members)
         return;
-    /* The order in which blocks end shows in the results, and must not depend on the index. */
+    /* Observers see the order in which blocks end, and it must not depend on the index. */
     if (members->is_out_of_order)
         GT_SORT(&members->positions, by_value);
     size_t kept = 0;

@@ -1,14 +1,6 @@
 /* Virtual memory: a block lives until its handle's references and all its mappings are gone. */
 #include "decoder/model/internal.h"
 
-struct array_mappings {
-    size_t count;
-    struct {
-        uint32_t region;
-        struct gt_block *block;
-    } items[];
-};
-
 static void let_go(struct gt_model *model, struct gt_block *block, uint32_t stack)
 {
     if (block && !--block->mappings && !block->references)
@@ -45,7 +37,7 @@ void gt_on_retain_handle(struct gt_model *model, const struct gt_event *event)
 static void unmap_region(struct gt_model *model, struct gt_block *array, uint32_t region,
                          uint32_t stack)
 {
-    struct array_mappings *const list = array->detail;
+    struct gt_array_mappings *const list = array->detail;
     for (size_t i = 0; list && i < list->count; i++) {
         if (list->items[i].region == region) {
             let_go(model, list->items[i].block, stack);
@@ -57,9 +49,20 @@ static void unmap_region(struct gt_model *model, struct gt_block *array, uint32_
 
 void gt_unmap_array(struct gt_model *model, struct gt_block *array, uint32_t stack)
 {
-    struct array_mappings *const list = array->detail;
+    struct gt_array_mappings *const list = array->detail;
     while (list->count)
         let_go(model, list->items[--list->count].block, stack);
+}
+
+void gt_array_add_mapping(struct gt_block *array, uint32_t region, struct gt_block *block)
+{
+    struct gt_array_mappings *list = array->detail;
+    const size_t count = list ? list->count : 0;
+    list = array->detail =
+        gt_checked(realloc(list, sizeof *list + (count + 1) * sizeof *list->items));
+    list->items[count].region = region;
+    list->items[count].block = block;
+    list->count = count + 1;
 }
 
 static void map_into_array(struct gt_model *model, const struct gt_event *event,
@@ -70,13 +73,7 @@ static void map_into_array(struct gt_model *model, const struct gt_event *event,
         return;
     block->mappings++;
     unmap_region(model, array, event->name, event->stack);
-    struct array_mappings *list = array->detail;
-    const size_t count = list ? list->count : 0;
-    list = array->detail =
-        gt_checked(realloc(list, sizeof *list + (count + 1) * sizeof *list->items));
-    list->items[count].region = event->name;
-    list->items[count].block = block;
-    list->count = count + 1;
+    gt_array_add_mapping(array, event->name, block);
 }
 
 void gt_on_map(struct gt_model *model, const struct gt_event *event)

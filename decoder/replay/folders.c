@@ -53,6 +53,8 @@ static const char *why_unread(const char *path)
     if (!strcmp(rest, GT_LIVE_SUFFIX))
         return has_trace ? NULL
                          : "it is a live file whose trace is missing; put the trace beside it";
+    if (!strcmp(rest, GT_NEXT_SUFFIX))
+        return NULL; /* a process was killed while it rolled, and its trace has all these events */
     if (!fnmatch("?(.live|.tar).@(gz|tgz|zst|zstd|xz|bz2|lz4|lzma|lz|lzo|br|z|zip|7z|tar)", rest,
                  FNM_EXTMATCH | FNM_CASEFOLD))
         return has_trace ? NULL : "it is compressed; unpack it first";

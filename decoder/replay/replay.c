@@ -5,6 +5,7 @@
 
 #include "decoder/base/session.h"
 #include "decoder/base/text.h"
+#include "decoder/model/checkpoint/checkpoint.h"
 #include "decoder/replay/batches.h"
 #include "decoder/symbols/binary.h"
 
@@ -70,6 +71,11 @@ static void apply_batch(void *context, const struct gt_batch *batch)
         gt_model_apply(replay->model, &batch->items[i]);
     }
     tell_progress(replay, batch->percent_read);
+}
+
+void gt_replay_seek(struct gt_replay *replay, uint64_t time_ns)
+{
+    gt_reader_seek(replay->reader, time_ns, GT_RULES_VERSION);
 }
 
 void gt_replay_run(struct gt_replay *replay, enum gt_read_mode mode)
@@ -161,4 +167,13 @@ const char *gt_replay_label(const struct gt_replay *replay)
     if (process->rank >= 0)
         return gt_keepf("rank %" PRId64 " on %s", process->rank, process->host);
     return gt_keepf("%s (pid %" PRIu64 ")", process->program, process->pid);
+}
+
+const char *gt_process_command_line(const struct gt_process *process)
+{
+    struct gt_capture capture;
+    FILE *const out = gt_capture_begin(&capture);
+    GT_EACH(word, &process->command)
+        fprintf(out, "%s%s", word == process->command.items ? "" : " ", *word);
+    return gt_capture_end(&capture);
 }

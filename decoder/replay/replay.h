@@ -28,6 +28,12 @@ bool gt_replay_try_open(struct gt_replay *replay, const char *path, struct gt_er
 /* The same for a caller that goes on with other traces. A failure becomes a warning. */
 bool gt_replay_open(struct gt_replay *replay, const char *path);
 
+/*
+ * Call this before the first run, to start at the last checkpoint that is not later than time_ns.
+ * The model ends up the same, but observers see only the items after the checkpoint.
+ */
+void gt_replay_seek(struct gt_replay *replay, uint64_t time_ns);
+
 /* Applies the items not yet read. For a trace that is still being written, it can be run again. */
 void gt_replay_run(struct gt_replay *replay, enum gt_read_mode mode);
 void gt_replay_close(struct gt_replay *replay);
@@ -56,3 +62,6 @@ void gt_replay_warn(const struct gt_replay *replay, bool about_gpu_times);
 
 /* A name for the process, such as "rank 3 on node7" or "app (pid 41)". */
 const char *gt_replay_label(const struct gt_replay *replay);
+
+/* Returns the words of the command with spaces between them, as a kept text. */
+const char *gt_process_command_line(const struct gt_process *process);

@@ -109,6 +109,9 @@ enum gt_record_type {
     GT_REC_LATE_RESULT = 6,
     GT_REC_PHASE = 7,
     GT_REC_BLIND_SPOT = 8,
+    GT_REC_CHECKPOINT_BEGIN = 16,
+    GT_REC_STATE = 17,
+    GT_REC_CHECKPOINT_END = 18,
     GT_REC_UNLOAD = 128,
     GT_REC_DEVICE = 129,
     GT_REC_NOTE = 130,
@@ -135,6 +138,8 @@ enum {
     GT_PROCESS_FIELDS
 };
 enum { GT_DEFINED_ID };
+enum { GT_STRING_ID, GT_STRING_IS_TRANSIENT, GT_STRING_FIELDS };
+enum { GT_CHECKPOINT_NS, GT_CHECKPOINT_FIELDS };
 enum {
     GT_MODULE_ID,
     GT_MODULE_NS,
@@ -219,6 +224,12 @@ enum gt_note_topic {
     GT_NOTE_RANGES_OFF = 7, /* text: why there are none */
 };
 
+/*
+ * No event names a transient string, such as "step 17", once this many later strings have been
+ * defined. A checkpoint can therefore leave it out, unless it is the name of an open range.
+ */
+#define GT_TRANSIENT_STRING_LIFE 16384
+
 #define GT_MAX_FIELDS 24
 #define GT_MAX_TEXT_BYTES 61440
 #define GT_MAX_RECORD_BYTES 65536
@@ -244,6 +255,14 @@ struct gt_item {
 /* NULL for a number that this version does not know. */
 const char *gt_event_type_word(unsigned type);
 const char *gt_kind_word(unsigned kind);
+
+static inline bool gt_record_is_definition(uint32_t type)
+{
+    return (type >= GT_REC_STRING && type <= GT_REC_STACK) || type == GT_REC_PYTHON_FRAME;
+}
+
+/* The record is valid only during the call. */
+typedef void gt_record_sink(void *context, const struct gt_record *record);
 
 static inline bool gt_kind_is_memory(unsigned kind)
 {

@@ -8,6 +8,7 @@
 
 #define GT_FORMAT_VERSION 1
 #define GT_LIVE_SUFFIX ".live"
+#define GT_NEXT_SUFFIX ".next" /* the file that is about to replace a rolling trace */
 
 /* The headers and an appendix's ends are zstd skippable frames, so that the zstd command can test a
  * trace. */
@@ -15,6 +16,7 @@
 #define GT_CHUNK_MAGIC 0x184d2a5bU
 #define GT_APPENDIX_START_MAGIC 0x184d2a5cU
 #define GT_APPENDIX_END_MAGIC 0x184d2a5dU
+#define GT_CHECKPOINT_MAGIC 0x184d2a5eU
 #define GT_FILE_SIGNATURE "GPUTRACE"
 #define GT_LIVE_SIGNATURE "GPUTLIVE"
 
@@ -29,6 +31,7 @@ struct gt_file_header {
 };
 
 #define GT_CHUNK_READ_AHEAD 1U /* holds records that earlier items depend on */
+#define GT_CHUNK_OF_CHECKPOINT 2U
 #define GT_MAX_CHUNK_SLOTS 32768U
 #define GT_MAX_CHUNK_BYTES (4U << 20)
 
@@ -36,6 +39,17 @@ struct gt_chunk_header {
     uint32_t magic, rest_bytes;
     uint64_t first_seq;
     uint32_t slots, packed_bytes, raw_bytes, flags;
+    uint64_t check;
+};
+
+/* A checkpoint is this header and some chunks. It stands for all the items below `seq`. */
+struct gt_checkpoint_header {
+    uint32_t magic, rest_bytes;
+    uint64_t trace_id, seq;
+    uint64_t time_ns, event_ns; /* the latest time of those items, and of the events among them */
+    uint64_t body_bytes;        /* of its chunks */
+    uint64_t lag_bytes;         /* the chunk that starts at `seq` lies this far before the header */
+    uint64_t rules;             /* the version of the rules by which it was worked out */
     uint64_t check;
 };
 
@@ -105,7 +119,9 @@ struct gt_ring {
 
 _Static_assert(sizeof(struct gt_event) == GT_SLOT_BYTES, "an event fills one slot");
 _Static_assert(sizeof(struct gt_file_header) == 56 && sizeof(struct gt_chunk_header) == 40 &&
-                   sizeof(struct gt_appendix_end) == 32 && offsetof(struct gt_ring, slots) == 384,
+                   sizeof(struct gt_appendix_end) == 32 &&
+                   sizeof(struct gt_checkpoint_header) == 72 &&
+                   offsetof(struct gt_ring, slots) == 384,
                "the layouts are published");
 
 static inline struct gt_slot *gt_ring_slot(struct gt_ring *ring, uint64_t seq)

@@ -46,11 +46,13 @@ uint32_t gt_intern_transient_string(const char *text)
     struct recent *const entry = &recent[hash % RECENT_STRINGS];
     /* Ids are never reused, so if the id is the same before and after, the hash belongs to it. */
     const uint32_t known = entry->id;
-    if (known && entry->hash == hash && entry->id == known)
+    /* Half of a string's life is left as a margin for other threads, until our event is put. */
+    if (known && entry->hash == hash && entry->id == known &&
+        strings.count - known < GT_TRANSIENT_STRING_LIFE / 2)
         return known;
     pthread_mutex_lock(&strings.lock);
     const uint32_t id = ++strings.count;
-    gt_writer_put_record(GT_REC_STRING, (uint64_t[]){ id }, 1, text, length);
+    gt_writer_put_record(GT_REC_STRING, (uint64_t[]){ id, true }, GT_STRING_FIELDS, text, length);
     entry->id = 0;
     entry->hash = hash;
     entry->id = id;

@@ -10,7 +10,7 @@
 struct gt_interned {
     struct gt_index ids;
     pthread_mutex_t lock;
-    uint32_t count;
+    _Atomic uint32_t count;
 };
 
 /* The record's fields are the new id and `detail`. No thread learns an id before it is defined. */
