@@ -17,6 +17,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--events", type=int, default=4_000_000)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument(
+        "--keep", metavar="SIZE", help="also time recording with GPUTRACE_KEEP=SIZE"
+    )
     arguments = parser.parse_args()
     for name in arguments.parts:
         if name not in PARTS:
@@ -37,7 +40,7 @@ def main() -> int:
     status = 0
     with tempfile.TemporaryDirectory(prefix="gputrace-bench-") as folder:
         build = arguments.build.resolve()
-        rig = Rig(build, Path(folder), arguments.events, arguments.runs)
+        rig = Rig(build, Path(folder), arguments.events, arguments.runs, arguments.keep)
         peer = rig.measure(["heaptrack", "--version"])[1].strip()
         for name in arguments.parts or PARTS:
             print(f"bench: {name}", file=sys.stderr)

@@ -3,14 +3,19 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from rig import TOOLS, Command, Cost, Rig, alternate
 from table import Figure, Target
+from training import training
 
 MIB = 1 << 20
 THREADS = {1: "one thread", 2: "two threads"}
+MANY_THREADS = 256
 LONGER = 10
+# A ratio that should be 1 counts as level up to this.
+LEVEL = 1.1
 # The distinct stacks, 512 of about 24 frames, are too small to add to this.
 RECORDER_MIB = 32
 PYTHON_FRAMES = 30
@@ -22,39 +27,61 @@ def count_of(events: int) -> str:
 
 def allocate(rig: Rig) -> Iterator[Figure]:
     """With two threads, the time is what each of them waits for one of its own pairs."""
-    pairs = rig.events // 4
-    for threads, label in THREADS.items():
-        jobs = (partial(rig.run, tool, "churn", 2 * pairs, threads) for tool in TOOLS)
-        bare, ours, peer = alternate(rig.runs, *jobs)
-        yield Figure(
-            f"time added per allocate+free, full stacks, {label}",
-            "ns",
-            2 * (ours.call_ns - bare.call_ns),
-            2 * (peer.call_ns - bare.call_ns),
-            Target(0.4, is_ratio=True),
-            Target(0.1, is_ratio=True),
-        )
-        yield Figure(
-            f"CPU time added per pair, with start-up and compression, {label}",
-            "ns",
-            (ours.cpu_ns - bare.cpu_ns) / pairs,
-            (peer.cpu_ns - bare.cpu_ns) / pairs,
-        )
+    pairs = rig.events // 2
+    for count, label in THREADS.items():
+        tools = ("untraced", "heaptrack", *rig.recorders)
+        jobs = (partial(rig.run, tool, "churn", 2 * pairs, count) for tool in tools)
+        bare, peer, *costs = alternate(rig.runs, *jobs)
+        for setting, ours in zip(rig.recorders.values(), costs):
+            yield Figure(
+                f"time added per allocate+free, full stacks, {label}{setting}",
+                "ns",
+                2 * (ours.call_ns - bare.call_ns),
+                2 * (peer.call_ns - bare.call_ns),
+                Target(0.2, is_ratio=True),
+                Target(0.1, is_ratio=True),
+            )
+            yield Figure(
+                f"CPU time added per pair, with start-up and compression, {label}{setting}",
+                "ns",
+                (ours.cpu_ns - bare.cpu_ns) / pairs,
+                (peer.cpu_ns - bare.cpu_ns) / pairs,
+            )
 
 
 def launch(rig: Rig) -> Iterator[Figure]:
-    for threads, label in THREADS.items():
+    for count, label in THREADS.items():
         jobs = (
-            partial(rig.run, tool, "launch", rig.events, threads)
-            for tool in ("untraced", "gputrace")
+            partial(rig.run, tool, "launch", rig.events, count)
+            for tool in ("untraced", *rig.recorders)
         )
-        bare, ours = alternate(rig.runs, *jobs)
+        bare, *costs = alternate(rig.runs, *jobs)
+        for setting, ours in zip(rig.recorders.values(), costs):
+            yield Figure(
+                f"time added per launch, CUPTI off, {label}{setting}",
+                "ns",
+                ours.call_ns - bare.call_ns,
+                reach=Target(40),
+                aim=Target(20),
+            )
+
+
+def threads(rig: Rig) -> Iterator[Figure]:
+    """Each thread makes enough calls to be preempted in the middle of one now and then."""
+    calls = 2 * rig.events
+    for tool, setting in rig.recorders.items():
+        counts = (2, MANY_THREADS)
+        jobs = (partial(rig.run, tool, "churn", calls, count) for count in counts)
+        few, many = alternate(min(rig.runs, 3), *jobs)
+        for count, cost in zip(counts, (few, many)):
+            name = f"CPU time per call with {count} busy threads{setting}"
+            yield Figure(name, "ns", cost.cpu_ns / calls)
         yield Figure(
-            f"time added per launch, CUPTI off, {label}",
-            "ns",
-            ours.call_ns - bare.call_ns,
-            reach=Target(60),
-            aim=Target(25),
+            f"CPU time per call with {MANY_THREADS} busy threads, against 2{setting}",
+            "times",
+            many.cpu_ns / few.cpu_ns,
+            reach=Target(2),
+            aim=Target(LEVEL),
         )
 
 
@@ -113,7 +140,7 @@ def leaks(rig: Rig) -> Iterator[Figure]:
         "s",
         ours.wall_ns / 1e9,
         peer.wall_ns / 1e9,
-        Target(0.5, is_ratio=True),
+        Target(0.25, is_ratio=True),
         Target(0.1, is_ratio=True),
     )
 
@@ -146,10 +173,11 @@ def startup(rig: Rig) -> Iterator[Figure]:
 
 def memory(rig: Rig) -> Iterator[Figure]:
     bare = rig.run("untraced", "churn", rig.events)
-    for events in (rig.events, LONGER * rig.events):
-        ours = rig.recording("gputrace", events).cost
+    sizes = (rig.events, LONGER * rig.events)
+    for (tool, setting), events in product(rig.recorders.items(), sizes):
+        ours = rig.recording(tool, events).cost
         yield Figure(
-            f"the recorder's peak memory, {count_of(events)}",
+            f"the recorder's peak memory, {count_of(events)}{setting}",
             "MiB",
             (ours.peak_bytes - bare.peak_bytes) / MIB,
             reach=Target(RECORDER_MIB),
@@ -170,10 +198,22 @@ def scale(rig: Rig) -> Iterator[Figure]:
         growth = long.wall_ns / short.wall_ns
         yield Figure(f"{name}: time", "times", growth, reach=Target(LONGER + 1))
         growth = long.peak_bytes / short.peak_bytes
-        yield Figure(f"{name}: peak memory", "times", growth, reach=Target(1.1))
+        yield Figure(f"{name}: peak memory", "times", growth, reach=Target(LEVEL))
 
 
 PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     part.__name__: part
-    for part in (allocate, launch, python, size, leaks, csv, startup, memory, scale)
+    for part in (
+        training,
+        allocate,
+        launch,
+        threads,
+        python,
+        size,
+        leaks,
+        csv,
+        startup,
+        memory,
+        scale,
+    )
 }

@@ -45,8 +45,15 @@ def alternate(runs: int, *jobs: Callable[[], Cost]) -> list[Cost]:
 
 
 class Rig:
-    def __init__(self, build: Path, folder: Path, events: int, runs: int) -> None:
+    def __init__(
+        self, build: Path, folder: Path, events: int, runs: int, keep: str | None
+    ) -> None:
         self.build, self.folder, self.events, self.runs = build, folder, events, runs
+        self.keep = keep
+        # The ways in which gputrace records, and what each adds to the name of a figure.
+        self.recorders = {"gputrace": ""}
+        if keep:
+            self.recorders["rolling"] = f", GPUTRACE_KEEP={keep}"
         self.gputrace = build / "gputrace"
         self.recordings: dict[tuple[str, int], Recording] = {}
         # Without a display, heaptrack cannot open its viewer after each run.
@@ -74,8 +81,9 @@ class Rig:
         """What goes before a command for the tool to record it in an emptied folder."""
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        if tool == "gputrace":
+        if tool in self.recorders:
             return [
+                *([f"GPUTRACE_KEEP={self.keep}"] if tool == "rolling" else []),
                 "GPUTRACE_CUPTI=off",
                 "GPUTRACE_MAX_SIZE=64GiB",
                 f"GPUTRACE_OUTPUT={folder}/run.gtrace",
@@ -123,7 +131,7 @@ class Rig:
             name = f"{tool}-{events}"
             cost = self.run(tool, "churn", events, name=name)
             (path,) = (self.folder / name).iterdir()
-            if tool == "gputrace":
+            if tool in self.recorders:
                 self.check_trace(path)
             else:
                 self.check_heaptrack(path, events)

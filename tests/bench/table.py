@@ -20,6 +20,7 @@ class Figure:
     peer: float | None = None
     reach: "Target | None" = None
     aim: "Target | None" = None
+    peer_name: str = "heaptrack"
 
     @property
     def ratio(self) -> float | None:
@@ -34,7 +35,7 @@ class Target:
 
     def judge(self, figure: Figure) -> str:
         value = figure.ratio if self.is_ratio else figure.value
-        unit = "of heaptrack" if self.is_ratio else figure.unit
+        unit = f"of {figure.peer_name}" if self.is_ratio else figure.unit
         stated = f"{'≥' if self.is_floor else '≤'} {self.limit:g} {unit}"
         if value is None:
             return f"{stated}: too small a run to tell"
@@ -53,14 +54,15 @@ def describe_machine() -> str:
 
 
 def render(figures: Iterable[Figure]) -> str:
-    rows = [["Figure", "gputrace", "heaptrack", "Ratio", "Reach now", "Aim"]]
+    rows = [["Figure", "gputrace", "Peer", "Ratio", "Reach now", "Aim"]]
     rows.append(["---"] * len(rows[0]))
     for figure in figures:
+        peer = f"{figure.peer_name}: {number(figure.peer or 0)} {figure.unit}"
         rows.append(
             [
                 figure.name,
                 f"{number(figure.value)} {figure.unit}",
-                "" if figure.peer is None else f"{number(figure.peer)} {figure.unit}",
+                "" if figure.peer is None else peer,
                 "" if figure.ratio is None else f"{figure.ratio:.2f}",
                 figure.reach.judge(figure) if figure.reach else "",
                 figure.aim.judge(figure) if figure.aim else "",

@@ -17,7 +17,7 @@
 
 #define SITES 256
 #define LIVE_BLOCKS 1024
-#define MAX_THREADS 64
+#define MAX_THREADS 256
 #define KERNELS 16
 
 /* Neither inlined, cloned nor merged with a function that has the same body. */
