@@ -20,12 +20,17 @@
  *     How many bits an address in user space has.
  * uint64_t gt_arch_hash(const uint8_t *data, size_t size_bytes)
  *     A fast, inline hash of at least GT_ARCH_HASH_MIN_BYTES bytes. It is never stored in a trace.
+ * uintptr_t gt_arch_fiber_return_address(void)
+ *     The address to which the function of a context from makecontext returns. Call it only once.
  * bool gt_arch_jumps_into(const uint8_t *code, size_t size_bytes, uintptr_t low, uintptr_t high)
  *     Whether the machine code seems to hold a jump to an address from `low` up to `high`.
  *
  * A port must also check the offsets in preload/python/layout.h.
  */
 #pragma once
+
+/* Puts a variable that most calls read beside the others, so that they share cache lines. */
+#define GT_HOT_DATA __attribute__((section(".data.hot")))
 
 #ifdef __x86_64__
 #include "preload/arch/x86_64/arch.h"

@@ -75,7 +75,7 @@ void gt_call_put_announcement(const char *api, struct gt_event *event, int resul
     if (event->type == GT_FREE)
         gt_endings_check_python();
     event->tid = event->tid ? event->tid : gt_call_tid();
-    event->api = gt_intern_api(api);
+    event->api = event->api ? event->api : gt_intern_api(api);
     gt_writer_put_event(event, (uint32_t)result);
 }
 

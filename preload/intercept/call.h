@@ -62,7 +62,7 @@ void gt_call_put_release(struct gt_call *call, struct gt_event *event);
 
 /*
  * Records an event that is not a CUDA call, such as a tensor or an NVTX range. If the event's tid
- * is 0, the calling thread's is used.
+ * is 0, the calling thread's is used. If its api is 0, the id of `api` is used.
  */
 void gt_call_put_announcement(const char *api, struct gt_event *event, int result);
 

@@ -5,6 +5,7 @@
 
 #include "preload/arch/arch.h"
 #include "preload/python/exports.h"
+#include "preload/python/lifetimes.h"
 #include "preload/runtime/endings.h"
 #include "trace/format/python.h"
 #include "trace/write/fork.h"
@@ -19,7 +20,7 @@ static struct {
     bool has_own_file;
     const char *(*this_thread_state)(void);
     int (*is_finalising)(void);
-} self;
+} self GT_HOT_DATA;
 
 static uintptr_t address_of(const struct gt_module *module, const char *name)
 {
@@ -131,12 +132,13 @@ enum gt_python_role gt_python_role_of(const struct gt_module *module, uintptr_t 
     return self.has_own_file ? GT_PYTHON_PLUMBING : GT_NOT_PYTHON;
 }
 
-const struct gt_python_layout *gt_python_layout(void)
+__attribute__((hot)) const struct gt_python_layout *gt_python_layout(void)
 {
     return self.layout;
 }
 
-bool gt_python_innermost_frame(const struct gt_python_layout *layout, const char **frame)
+__attribute__((hot)) bool gt_python_innermost_frame(const struct gt_python_layout *layout,
+                                                    const char **frame)
 {
     *frame = NULL;
     if (self.is_finalising())
@@ -161,6 +163,7 @@ void gt_python_forget_module(const struct gt_module *module)
         gt_python_is_finalising = NULL;
         self.layout = NULL;
         self.module_id = 0;
+        gt_lifetimes_forget_interpreter();
     }
     pthread_mutex_unlock(&lock);
 }

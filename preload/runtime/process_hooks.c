@@ -135,8 +135,8 @@ GT_VISIBLE int dlclose(void *handle)
     gt_stack_unload_begins();
     const int result = NEXT(dlclose)(handle);
     const int saved_errno = errno;
-    gt_stack_unload_ended();
     gt_forward_forget_callers();
+    gt_stack_unload_ended();
     errno = saved_errno;
     return result;
 }

@@ -10,6 +10,7 @@
 #include "preload/stack/frame_rule.h"
 #include "preload/stack/memo.h"
 #include "preload/stack/modules.h"
+#include "trace/format/index.h"
 #include "trace/format/python.h"
 #include "trace/write/fork.h"
 #include "trace/write/loaded.h"
@@ -31,9 +32,12 @@ GT_DEFINE_MUTEX(lock);
 static struct {
     unsigned max_depth;
     atomic_uint unloads_under_way;
+    uintptr_t fiber_return_address;
     struct gt_index facts;  /* by return address */
     struct gt_index places; /* by return address: the module's id and the offset in it */
-} self;
+} self GT_HOT_DATA;
+
+atomic_uint gt_stack_unloads GT_HOT_DATA;
 
 #define PLACE_OFFSET_BITS 40
 
@@ -54,10 +58,12 @@ static union code_facts learn(uintptr_t return_address)
     const bool is_in_module = gt_modules_find(return_address - 1, &module);
     const struct gt_frame_rule rule = gt_frame_rule_at(module.eh_frame_hdr, return_address - 1);
     const enum gt_python_role role = gt_python_role_of(&module, return_address - 1, &rule);
+    const bool is_outermost =
+        role == GT_PYTHON_GREENLET || return_address == self.fiber_return_address;
     const union code_facts facts = {
         .base_offset = rule.base_offset,
         .saved_bp_words = rule.saved_bp_words,
-        .kind = (uint8_t)(role == GT_PYTHON_GREENLET ? GT_FRAME_OUTERMOST : rule.kind),
+        .kind = (uint8_t)(is_outermost ? GT_FRAME_OUTERMOST : rule.kind),
         .python_role = (uint8_t)role,
         .is_ours = module.is_ours,
         .is_known = is_in_module,
@@ -78,7 +84,8 @@ static union code_facts add_frame(struct walk *walk, uintptr_t return_address)
     if (!facts.is_known)
         facts = learn(return_address);
     walk->met_python |= facts.python_role != GT_NOT_PYTHON;
-    walk->may_have_missed_frames |= facts.kind == GT_FRAME_UNDESCRIBED;
+    walk->may_have_missed_frames |=
+        facts.kind == GT_FRAME_UNDESCRIBED || return_address == self.fiber_return_address;
     if (facts.python_role == GT_PYTHON_EVALUATOR) {
         gt_stack_record_add(&walk->record, GT_PYTHON_MODULE, 0);
     } else if (!facts.is_ours && facts.python_role == GT_NOT_PYTHON) {
@@ -94,31 +101,40 @@ static uintptr_t read_word(struct walk *walk, const uintptr_t *frame, const uint
 {
     const uint64_t place = (uint64_t)(word - frame);
     const uint64_t value = *word - (relative ? (uintptr_t)frame : 0);
-    if (place > GT_CHECK_MAX_WORD || value > GT_CHECK_VALUE_MASK)
+    if (place > GT_CHECK_MAX_PLACE || value > GT_CHECK_MAX_VALUE)
         walk->can_be_memoised = false;
-    walk->checks[walk->check_count++] = relative | place << GT_CHECK_VALUE_BITS | value;
+    walk->checks[walk->check_count++] = relative | value << GT_CHECK_PLACE_BITS | place;
     return *word;
+}
+
+__attribute__((noinline)) static void find_own_stack(void)
+{
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes))
+        return;
+    size_t size_bytes = 0;
+    void *low = NULL;
+    pthread_attr_getstack(&attributes, &low, &size_bytes);
+    pthread_attr_destroy(&attributes);
+    stack_low = (uintptr_t)low;
+    stack_high = stack_low + size_bytes;
 }
 
 static bool is_on_own_stack(const uintptr_t *frame)
 {
-    pthread_attr_t attributes;
-    if (!stack_high && !pthread_getattr_np(pthread_self(), &attributes)) {
-        size_t size_bytes = 0;
-        void *low = NULL;
-        pthread_attr_getstack(&attributes, &low, &size_bytes);
-        pthread_attr_destroy(&attributes);
-        stack_low = (uintptr_t)low;
-        stack_high = stack_low + size_bytes;
-    }
-    return (uintptr_t)frame >= stack_low && (uintptr_t)frame < stack_high;
+    return (uintptr_t)frame - stack_low < stack_high - stack_low;
 }
 
-/* `frame` points at a saved frame pointer. Returns false if the full unwinder is needed. */
+/*
+ * `frame` points at a saved frame pointer. Returns false if the full unwinder is needed.
+ *
+ * We do not know where a fiber's stack ends. There we follow the unwind tables, and so read only
+ * what the full unwinder would, and we stop as it does at the first frame that has none.
+ */
 static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
 {
-    if (!is_on_own_stack(frame))
-        return false;
+    const bool is_bounded = is_on_own_stack(frame);
+    const uintptr_t high = is_bounded ? stack_high : UINTPTR_MAX;
     const uintptr_t *sp = frame + GT_ARCH_FRAME_POINTER_WORDS, *saved_bp = frame;
     for (uint32_t step = 0; step < walk->max_steps; step++) {
         const uintptr_t return_address =
@@ -132,6 +148,8 @@ static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
             return false;
         /* Generated code has no unwind tables, but most of it keeps a frame pointer. */
         const bool is_guess = facts.kind == GT_FRAME_UNDESCRIBED;
+        if (is_guess && !is_bounded)
+            return true;
         if (is_guess)
             facts = (union code_facts){ .base_offset = 8 * GT_ARCH_FRAME_POINTER_WORDS,
                                         .saved_bp_words = GT_ARCH_FRAME_POINTER_WORDS };
@@ -140,7 +158,7 @@ static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
             facts.base_offset + (facts.kind == GT_FRAME_FROM_SP
                                      ? (uintptr_t)sp
                                      : read_word(walk, frame, saved_bp, GT_CHECK_RELATIVE));
-        if (base % 8 || base <= (uintptr_t)sp || base > stack_high ||
+        if (base % 8 || base <= (uintptr_t)sp || base > high ||
             base - 8UL * facts.saved_bp_words < (uintptr_t)frame) {
             walk->can_be_memoised = false;
             return is_guess;
@@ -154,7 +172,7 @@ static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
 }
 
 /*
- * Handles signal frames, coroutines and realigned stacks, with libgcc's unwinder. libunwind is not
+ * Handles signal frames and realigned stacks, with libgcc's unwinder. libunwind is not
  * an option: it keeps a pipe in low descriptors, and uses those numbers even after the program has
  * closed and reused them.
  */
@@ -209,8 +227,7 @@ static struct walk walk_from(const uintptr_t *frame, bool is_python_known)
 __attribute__((noinline)) static uint32_t walk_and_remember(const uintptr_t *frame)
 {
     gt_modules_sweep(forget_module);
-    struct gt_memo_place place;
-    uint32_t id = gt_memo_confirm(frame, &place);
+    uint32_t id = gt_memo_confirm(frame, is_on_own_stack(frame));
     if (id)
         return id;
     const bool is_python_known = gt_python_layout();
@@ -226,30 +243,23 @@ __attribute__((noinline)) static uint32_t walk_and_remember(const uintptr_t *fra
              ? gt_python_outline_add(&walk.record)
              : gt_stack_record_intern(&walk.record);
     if (id && walk.can_be_memoised)
-        gt_memo_add(place, id, walk.checks, walk.check_count);
+        gt_memo_add(is_on_own_stack(frame), id, walk.checks, walk.check_count);
     free(walk.checks);
     return id;
 }
 
-__attribute__((noinline)) static uint32_t capture_the_rest(const uintptr_t *frame, uint32_t id)
-{
-    if (!id)
-        id = walk_and_remember(frame);
-    return id & GT_OUTLINE_BIT ? gt_python_stack_capture(id, self.max_depth) : id;
-}
-
-__attribute__((noinline)) uint32_t gt_stack_capture(void)
+__attribute__((noinline, hot)) uint32_t gt_stack_capture(void)
 {
     if (!self.max_depth)
         return 0;
+    if (GT_UNLIKELY(!stack_high))
+        find_own_stack();
     const uintptr_t *const frame = __builtin_frame_address(0);
-    struct gt_memo_place place;
-    uint32_t id = atomic_load(&self.unloads_under_way) ? 0 : gt_memo_confirm(frame, &place);
-    if (GT_UNLIKELY(!id || id & GT_OUTLINE_BIT)) {
-        id = capture_the_rest(frame, id);
-        __asm__ volatile("" : "+r"(id)); /* a tail call would give up the frame being read */
-    }
-    return id;
+    uint32_t id =
+        atomic_load(&self.unloads_under_way) ? 0 : gt_memo_confirm(frame, is_on_own_stack(frame));
+    if (GT_UNLIKELY(!id))
+        id = walk_and_remember(frame);
+    return id & GT_OUTLINE_BIT ? gt_python_stack_capture(id, self.max_depth) : id;
 }
 
 void gt_stack_prepare(unsigned max_depth)
@@ -257,6 +267,8 @@ void gt_stack_prepare(unsigned max_depth)
     void *address;
     if (max_depth)
         backtrace(&address, 1);
+    if (max_depth && !self.fiber_return_address)
+        self.fiber_return_address = gt_arch_fiber_return_address();
     self.max_depth = max_depth;
 }
 
@@ -268,6 +280,7 @@ void gt_stack_unload_begins(void)
 void gt_stack_unload_ended(void)
 {
     gt_modules_sweep(forget_module);
+    atomic_fetch_add(&gt_stack_unloads, 1);
     atomic_fetch_sub(&self.unloads_under_way, 1);
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* Loads what the full unwinder needs, so that no later call has to enter the loader. */
@@ -18,3 +19,6 @@ uint32_t gt_stack_capture(void);
 /* Call these around dlclose, after which other code may be loaded at the same addresses. */
 void gt_stack_unload_begins(void);
 void gt_stack_unload_ended(void);
+
+/* Counts the calls of dlclose. What is known about an address of code holds until this changes. */
+extern atomic_uint gt_stack_unloads;

@@ -57,6 +57,18 @@ void gt_index_forget(struct gt_index *index, uint64_t low, uint64_t high)
     }
 }
 
+void gt_index_clear(struct gt_index *index)
+{
+    struct gt_index_table *const table = atomic_load(&index->table);
+    if (!table)
+        return;
+    for (size_t i = 0; i <= table->mask; i++)
+        atomic_store_explicit(&table->entries[i].key, 0, memory_order_release);
+    table->used = 0;
+    for (size_t i = 0; i <= table->mask; i++)
+        atomic_store_explicit(&table->entries[i].value, 0, memory_order_release);
+}
+
 void gt_index_destroy(struct gt_index *index)
 {
     for (struct gt_index_table *table = atomic_exchange(&index->table, NULL), *next; table;

@@ -50,5 +50,11 @@ void gt_index_put(struct gt_index *index, uint64_t key, uint64_t value);
 /* Makes the keys from low to high absent. */
 void gt_index_forget(struct gt_index *index, uint64_t low, uint64_t high);
 
+/*
+ * Makes every key absent, and frees its entry for other keys. A thread that is reading meanwhile
+ * can get another key's value, so it needs a way to notice the call.
+ */
+void gt_index_clear(struct gt_index *index);
+
 /* Call it only when no other thread can be reading. */
 void gt_index_destroy(struct gt_index *index);

@@ -1,6 +1,7 @@
 #include "preload/arch/x86_64/arch.h"
 
 #include <string.h>
+#include <ucontext.h>
 
 __asm__(".text\n"
         ".globl dlsym\n"
@@ -24,6 +25,18 @@ __asm__(".text\n"
         "    jmp *%rax\n"
         "    .cfi_endproc\n"
         ".size dlsym, .-dlsym\n");
+
+static void never_run(void)
+{
+}
+
+uintptr_t gt_arch_fiber_return_address(void)
+{
+    static uintptr_t stack[16];
+    static ucontext_t context = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof stack } };
+    makecontext(&context, never_run, 0);
+    return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+}
 
 /*
  * Looks for jmp (e9) and the conditional jumps (0f 80 to 0f 8f), each of which is followed by a

@@ -39,4 +39,5 @@ __attribute__((always_inline)) static inline uint64_t gt_arch_hash(const uint8_t
     return (uint64_t)sum[0] + (uint64_t)sum[1];
 }
 
+uintptr_t gt_arch_fiber_return_address(void);
 bool gt_arch_jumps_into(const uint8_t *code, size_t size_bytes, uintptr_t low, uintptr_t high);

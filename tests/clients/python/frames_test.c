@@ -72,6 +72,33 @@ Test(python_frames, stacks_equal_tracebacks_with_the_stripped_python_of_the_syst
     expect_tracebacks(need("/usr/bin/python3", "the system's Python"), "released");
 }
 
+/* The functions take turns at one address, and allocate from the same instruction. */
+#define ONE_AFTER_ANOTHER \
+    "def allocate():\n" \
+    "    driver.leak(256)\n" \
+    "def run(first):\n" \
+    "    addresses = set()\n" \
+    "    for n in range(first, first + 20):\n" \
+    "        code = allocate.__code__.replace(co_name=f'f{n}')\n" \
+    "        addresses.add(id(code))\n" \
+    "        exec(code)\n" \
+    "        del code\n" \
+    "    assert len(addresses) < 20\n"
+
+TEST_EACH_VERSION(python_frames, a_reused_address_gets_its_new_name_beside_another_tool)
+{
+    /* As a profiler does when it stops, this puts back the destructor that it found at first. */
+    write_file("app.py", "import ctypes, types\n"
+                         "slot = ctypes.c_void_p.from_address(id(types.CodeType) + 48)\n"
+                         "original = slot.value\n"
+                         "import driver; driver.start()\n" ONE_AFTER_ANOTHER "run(0)\n"
+                         "assert slot.value != original\n"
+                         "slot.value = original\n"
+                         "run(20)\n");
+    expect_status(traced("%s app.py", python(version)), 0);
+    expect_int(count_at(sh_json("gputrace leaks --format json t.gtrace"), "findings"), 40);
+}
+
 /* Through C at every level, which takes several native frames for each Python frame. */
 #define RECURSION \
     "class Level:\n" \

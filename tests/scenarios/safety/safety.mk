@@ -1,10 +1,10 @@
 SAFETY := $(T)/safety
 safety_src := tests/scenarios/safety/programs
-safety_inputs := $(safety_src)/scenario.h $(SIM)/libcuda.so $(SIM)/libcudart.so
+safety_inputs := $(wildcard $(safety_src)/*.h) $(SIM)/libcuda.so $(SIM)/libcudart.so
 safety_library = $(scenario_cc) -shared -fPIC
 
 SAFETY_PROGRAMS := $(addprefix $(SAFETY)/, processes processes_asan threads lifetime plugins \
-    known_bugs profiler profiler_linked stacks plugin_a.so plugin_b.so plugin_c.so \
+    known_bugs profiler profiler_linked stacks known_stacks plugin_a.so plugin_b.so plugin_c.so \
     runtime_12.so runtime_13.so next_user.so cuda_wrapper.so cudnn_like.so thread_starter.so \
     unwinding.so)
 TEST_PROGRAMS += $(SAFETY_PROGRAMS)

@@ -106,6 +106,11 @@ Test(same_stacks, in_a_module_loaded_where_another_was)
     expect_same_stacks("unloaded_modules $T/safety/plugin_{a,b,c}.so", GT_MAX_STACK_DEPTH);
 }
 
+Test(same_stacks, on_threads_whose_memos_an_unload_takes_away)
+{
+    expect_same_stacks("threads_during_unloads $T/safety/plugin_a.so", GT_MAX_STACK_DEPTH);
+}
+
 Test(same_stacks, up_to_the_depth_limit_and_marked_when_cut)
 {
     expect_same_stacks("allocas", 8);

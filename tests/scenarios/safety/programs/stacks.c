@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include "tests/scenarios/safety/programs/scenario.h"
+#include "tests/scenarios/safety/programs/unloading.h"
 
 #define MAX_FRAMES 1024
 #define VISITS 3
@@ -247,5 +247,27 @@ static void unloaded_modules(void)
     }
 }
 
-MAIN(SCENARIO(no_frame_pointers), SCENARIO(allocas), SCENARIO(realigned_stacks),
-     SCENARIO(signal_frames), SCENARIO(threads), SCENARIO(coroutines), SCENARIO(unloaded_modules))
+static atomic_bool has_explored;
+
+static void *unload_all_the_time(void *unused)
+{
+    CUDA(cuCtxSetCurrent(context));
+    while (!has_explored) {
+        load_and_unload(arguments[0]);
+        usleep(100);
+    }
+    return unused;
+}
+
+static void threads_during_unloads(void)
+{
+    start();
+    const pthread_t unloader = start_thread(unload_all_the_time, NULL);
+    threads();
+    has_explored = true;
+    pthread_join(unloader, NULL);
+}
+
+MAIN(SCENARIO(threads_during_unloads), SCENARIO(no_frame_pointers), SCENARIO(allocas),
+     SCENARIO(realigned_stacks), SCENARIO(signal_frames), SCENARIO(threads), SCENARIO(coroutines),
+     SCENARIO(unloaded_modules))
