@@ -22,6 +22,8 @@ objects_of = $(patsubst %.c,$(B)/obj/%.o,$(1))
 trace_objects := $(call objects_of,$(call sources_in,trace))
 preload_objects := $(call objects_of,$(call sources_in,preload cupti))
 decoder_objects := $(call objects_of,$(call sources_in,decoder))
+# The recorder works out its checkpoints with the decoder's model.
+model_objects := $(call objects_of,$(call sources_in,decoder/base decoder/model))
 DEMANGLER_LIB := -l:libstdc++.so.6
 DECODER_LIBS := -ldw -lelf -ljansson -lzstd $(DEMANGLER_LIB) -lm -pthread
 
@@ -35,18 +37,20 @@ $(B)/needs-checked: scripts/check-build-needs
 	@mkdir -p $(@D) && touch $@
 
 # Static thread-local storage: reaching the dynamic kind can call malloc, or take the loader's lock.
-$(trace_objects) $(preload_objects): PIC_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
-    -fasynchronous-unwind-tables -fno-plt
+$(trace_objects) $(preload_objects) $(model_objects): PIC_FLAGS := -fPIC -fvisibility=hidden \
+    -ftls-model=initial-exec -fasynchronous-unwind-tables -fno-plt
 
-$(B)/obj/%.o: %.c | $(B)/needs-checked
+$(B)/obj/%.o: %.c Makefile | $(B)/needs-checked
 	@mkdir -p $(@D)
 	$(CC) $(GT_CPPFLAGS) $(GT_CFLAGS) $(PIC_FLAGS) -MMD -MP -c $< -o $@
 
 $(B)/libtrace.a: $(trace_objects)
+$(B)/libmodel.a: $(model_objects)
+$(B)/libtrace.a $(B)/libmodel.a:
 	rm -f $@ && $(AR) rcs $@ $^
 
 # zstd is linked in and hidden, so that the program's own copy is neither used nor replaced.
-$(B)/libgputrace.so: $(preload_objects) $(B)/libtrace.a preload/exports.map
+$(B)/libgputrace.so: $(preload_objects) $(B)/libmodel.a $(B)/libtrace.a preload/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o %.a,$^) -l:libzstd.a -pthread -ldl \
 	    -Wl,--exclude-libs,ALL,--version-script=preload/exports.map,-z,defs,-z,now,-z,nodelete
 

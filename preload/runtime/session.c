@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cupti/client.h"
+#include "preload/checkpoint/thread.h"
 #include "preload/intercept/driver.h"
 #include "preload/intercept/unhooked_calls.h"
 #include "preload/nvtx/nvtx.h"
@@ -61,6 +62,7 @@ static void put_phase(unsigned ending)
     const enum gt_phase phase = ending >> 8;
     gt_writer_put_record(GT_REC_PHASE, (uint64_t[]){ phase, gt_clock_now_ns(), (uint8_t)ending },
                          GT_PHASE_FIELDS, NULL, 0);
+    gt_checkpoints_pause(phase >= GT_EXITED);
     /* After exec the live file stays: the call may fail, and other threads run until then. */
     if (phase == GT_REPLACED)
         gt_writer_flush();
@@ -227,8 +229,10 @@ bool gt_session_start(void)
     pthread_mutex_unlock(&lock);
     gt_shield_lower(&shield);
 
-    if (is_first && atomic_load(&gt_writer.mode) == GT_WRITER_BUFFERED)
+    if (is_first && atomic_load(&gt_writer.mode) == GT_WRITER_BUFFERED) {
+        gt_checkpoints_start(gt_settings_read(false).keep_bytes);
         gt_writer_start_packing();
+    }
     return gt_writer_is_on();
 }
 

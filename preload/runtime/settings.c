@@ -82,6 +82,22 @@ static enum gt_command_mode read_command_mode(bool may_complain)
     return GT_COMMAND_MASKED;
 }
 
+static uint64_t read_keep_bytes(bool may_complain)
+{
+    const char *const text = text_or("GPUTRACE_KEEP", "0");
+    if (is_one_of(text, off_words))
+        return 0;
+    uint64_t bytes;
+    if (!gt_size_parse(text, &bytes)) {
+        if (may_complain)
+            gt_say("GPUTRACE_KEEP=%s is not a size such as 512MiB; the trace will not roll", text);
+        return 0;
+    }
+    if (bytes < GT_MIN_KEEP_BYTES && may_complain)
+        gt_say("GPUTRACE_KEEP=%s is less than the smallest size; using 4MiB", text);
+    return bytes < GT_MIN_KEEP_BYTES ? GT_MIN_KEEP_BYTES : bytes;
+}
+
 static uint64_t read_rank_plus_1(void)
 {
     static const char *const names[] = { "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
@@ -103,6 +119,7 @@ struct gt_settings gt_settings_read(bool may_complain)
         .run_list = text_or("GPUTRACE_RUN_LIST", NULL),
         .stack_depth = DEFAULT_STACK_DEPTH,
         .max_bytes = DEFAULT_MAX_BYTES,
+        .keep_bytes = read_keep_bytes(may_complain),
         .run_id = gt_run_name() ? gt_hash_text(gt_run_name()) : 0,
         .rank_plus_1 = read_rank_plus_1(),
         .is_quiet = read_switch("GPUTRACE_QUIET", false, may_complain),
@@ -119,7 +136,9 @@ struct gt_settings gt_settings_read(bool may_complain)
         gt_say("GPUTRACE_STACK_DEPTH=%s is not a number from 0 to %d; using %d", text,
                GT_MAX_STACK_DEPTH, DEFAULT_STACK_DEPTH);
     text = text_or("GPUTRACE_MAX_SIZE", NULL);
-    if (text && !gt_size_parse(text, &settings.max_bytes) && may_complain)
+    if (settings.keep_bytes)
+        settings.max_bytes = UINT64_MAX;
+    else if (text && !gt_size_parse(text, &settings.max_bytes) && may_complain)
         gt_say("GPUTRACE_MAX_SIZE=%s is not a size such as 512MiB; using 1GiB", text);
     return settings;
 }

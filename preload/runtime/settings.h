@@ -14,7 +14,7 @@ struct gt_settings {
     enum gt_command_mode command;
     const char *run_list; /* a file where `gputrace run` collects the paths of its traces */
     unsigned stack_depth;
-    uint64_t max_bytes, run_id;
+    uint64_t max_bytes, keep_bytes, run_id;
     uint64_t rank_plus_1;
     bool is_quiet, takes_tensors, takes_nvtx;
     bool is_left_out; /* a child of `gputrace run --no-children` */

@@ -11,6 +11,7 @@
 #include "trace/format/path.h"
 #include "trace/format/system.h"
 #include "trace/write/guest.h"
+#include "trace/write/output_internal.h"
 
 #define MAX_NUMBERED_NAMES 100000
 /* Programs count on the low descriptors, and dup2 over them without looking. */
@@ -128,14 +129,20 @@ static int write_header(struct gt_output *output)
     return gt_write_at(output->fd, &output->header, sizeof output->header, 0);
 }
 
+void gt_output_adopt(struct gt_output *output, int fd)
+{
+    fstat(fd, &output->identity);
+    output->fd = move_high(fd);
+}
+
 int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id)
 {
     *output = (struct gt_output){ .fd = -1, .allowed_bytes = UINT64_MAX };
     const int fd = open_unused_name(output, path);
     if (fd < 0)
         return fd;
-    output->fd = move_high(fd);
-    fstat(output->fd, &output->identity);
+    gt_output_adopt(output, fd);
+    output->file_bytes = sizeof output->header;
     output->header = (struct gt_file_header){
         .magic = GT_FILE_MAGIC,
         .rest_bytes = sizeof output->header - 8,
@@ -200,7 +207,7 @@ static bool is_ours(const struct gt_output *output, int fd)
     return fd >= 0 && !fstat(fd, &now) && is_same_file(&now, &output->identity);
 }
 
-static int recover_descriptor(struct gt_output *output)
+int gt_output_recover_descriptor(struct gt_output *output)
 {
     if (is_ours(output, output->fd))
         return 0;
@@ -219,57 +226,86 @@ static int recover_descriptor(struct gt_output *output)
     return 0;
 }
 
-static int try_append(struct gt_output *output, const void *chunk, size_t size_bytes)
+static int try_append(struct gt_output *output, const struct iovec *parts, size_t count)
 {
-    int err = recover_descriptor(output);
-    if (!err)
-        err = gt_write_at(output->fd, chunk, size_bytes, output->header.committed_bytes);
+    uint64_t end = output->header.committed_bytes;
+    int err = gt_output_recover_descriptor(output);
+    for (size_t i = 0; !err && i < count; end += parts[i++].iov_len)
+        err = gt_write_at(output->fd, parts[i].iov_base, parts[i].iov_len, end);
     if (err)
         return err;
-    output->header.committed_bytes += size_bytes;
+    const uint64_t start = output->header.committed_bytes;
+    output->header.committed_bytes = end;
     if ((err = write_header(output)))
-        output->header.committed_bytes -= size_bytes;
+        output->header.committed_bytes = start;
+    output->file_bytes = output->header.committed_bytes;
     return err;
 }
 
-static void lock(struct gt_output *output)
+int gt_output_append_locked(struct gt_output *output, const struct iovec *parts, size_t count)
 {
-    while (atomic_exchange(&output->is_busy, 1))
-        gt_wait_on(&output->is_busy, 1, 1);
+    int err = -EBADF;
+    for (int tries = 0; err == -EBADF && tries < GT_DESCRIPTOR_TRIES; tries++)
+        err = try_append(output, parts, count);
+    return err;
 }
 
-static void unlock(struct gt_output *output)
+bool gt_output_lock_briefly(struct gt_output *output)
+{
+    for (int milliseconds = 0; milliseconds < 1000; milliseconds++) {
+        if (!atomic_exchange(&output->is_busy, 1))
+            return true;
+        gt_wait_on(&output->is_busy, 1, 1);
+    }
+    return false;
+}
+
+void gt_output_lock(struct gt_output *output)
+{
+    while (!gt_output_lock_briefly(output))
+        continue;
+}
+
+void gt_output_unlock(struct gt_output *output)
 {
     atomic_store(&output->is_busy, 0);
 }
 
 int gt_output_append(struct gt_output *output, const void *chunk, size_t size_bytes)
 {
-    lock(output);
-    int err = -EBADF;
-    /* Another thread may be closing every descriptor at this very moment. */
-    for (int tries = 0; err == -EBADF && tries < 100; tries++)
-        err = chunk ? try_append(output, chunk, size_bytes) : -ENOMEM;
-    output->written_bytes += err ? 0 : size_bytes;
-    unlock(output);
+    if (!chunk)
+        return -ENOMEM;
+    gt_output_lock(output);
+    const int err =
+        gt_output_append_locked(output, &(struct iovec){ (void *)chunk, size_bytes }, 1);
+    gt_output_unlock(output);
     gt_wake(&output->appends);
     return err;
 }
 
 void gt_output_mark_stopped(struct gt_output *output, int cause)
 {
-    lock(output);
+    gt_output_lock(output);
     output->header.stop_errno = (uint32_t)cause;
-    if (!recover_descriptor(output)) {
+    if (!gt_output_recover_descriptor(output)) {
         (void)!ftruncate(output->fd, (off_t)output->header.committed_bytes);
         write_header(output);
     }
-    unlock(output);
+    gt_output_unlock(output);
 }
 
-void gt_output_close(struct gt_output *output)
+static void close_file(struct gt_output *output)
 {
     if (is_ours(output, output->fd))
         close(output->fd);
     output->fd = -1;
+}
+
+void gt_output_close(struct gt_output *output)
+{
+    close_file(output);
+    /* A child that was forked during a roll must not keep the new file locked. */
+    if (output->next)
+        close_file(output->next);
+    output->next = NULL;
 }

@@ -21,10 +21,12 @@ struct gt_output {
     struct stat identity, live_identity;
     struct gt_file_header header;
 
-    _Atomic unsigned is_busy; /* locks fd, identity and header; a signal handler may take it */
-    _Atomic unsigned appends; /* rises after each append; a thread may wait on it */
-    _Atomic uint64_t written_bytes; /* appended since the trace began, whatever has rolled away */
+    _Atomic unsigned is_busy;    /* locks fd, identity and header; a signal handler may take it */
+    _Atomic unsigned appends;    /* rises after each append; a thread may wait on it */
+    _Atomic uint64_t file_bytes; /* the header's committed_bytes, readable without the lock */
     _Atomic uint64_t allowed_bytes; /* see gt_output_has_room */
+    atomic_bool is_sealed;          /* see roll.h */
+    struct gt_output *next;         /* the file that is about to replace this one, or NULL */
 };
 
 /* output->path may differ from `path`, when another process is writing there. */
@@ -43,7 +45,7 @@ int gt_output_append(struct gt_output *output, const void *chunk, size_t size_by
  */
 static inline bool gt_output_has_room(const struct gt_output *output)
 {
-    return output->written_bytes <= output->allowed_bytes;
+    return output->file_bytes <= output->allowed_bytes;
 }
 
 /* Puts an errno in the header, to say why nothing follows. What was appended stays readable. */

@@ -262,6 +262,11 @@ void gt_writer_start_packing(void)
     gt_guest_start_thread("gputrace-pack", pack_in_background);
 }
 
+struct gt_output *gt_writer_output(void)
+{
+    return &self.output;
+}
+
 const char *gt_writer_path(void)
 {
     return self.output.path;

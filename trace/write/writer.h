@@ -34,6 +34,7 @@ extern struct gt_writer_state gt_writer;
 /* Returns 0 or a negative errno. Call gt_writer_start_packing next, with no lock held. */
 int gt_writer_open(const char *path, uint64_t run_id, uint64_t max_bytes);
 void gt_writer_start_packing(void);
+struct gt_output *gt_writer_output(void);
 const char *gt_writer_path(void);
 uint64_t gt_writer_trace_id(void);
 

@@ -1,0 +1,76 @@
+#include "preload/checkpoint/thread.h"
+
+#include <setjmp.h>
+
+#include "decoder/base/session.h"
+#include "preload/checkpoint/keeper.h"
+#include "preload/intercept/call.h"
+#include "trace/write/guest.h"
+#include "trace/write/writer.h"
+
+#define IDLE_MS 250
+
+static struct gt_keeper keeper;
+static jmp_buf out_of_memory;
+
+static void give_up(const char *reason)
+{
+    keeper.output->allowed_bytes = UINT64_MAX;
+    if (!keeper.keep_bytes)
+        return; /* readers will only be slower */
+    gt_say("%s no longer rolls, and grows past GPUTRACE_KEEP: %s", gt_writer_path(), reason);
+    gt_writer_note(GT_NOTE_GENERAL, 0, "the trace stopped rolling: %s", reason);
+}
+
+static void jump_out(void *unused)
+{
+    (void)unused;
+    longjmp(out_of_memory, 1);
+}
+
+static void follow(void)
+{
+    struct gt_output *const output = keeper.output;
+    while (gt_writer_is_on()) {
+        const unsigned appends = output->appends;
+        if (!gt_keeper_catch_up(&keeper)) {
+            give_up("it cannot be read back");
+            return;
+        }
+        gt_wait_on(&output->appends, appends, IDLE_MS);
+        if (output->appends == appends && gt_guest_is_alone())
+            return;
+    }
+}
+
+static void run(void)
+{
+    /* A program's own malloc may call CUDA, and such calls for us must not be recorded. */
+    gt_own_calls_begin();
+    struct gt_session *const session =
+        gt_session_create(&(struct gt_handlers){ .out_of_memory = jump_out });
+    /* The model may have been left half changed, so its memory is not freed. */
+    if (!session || setjmp(out_of_memory)) {
+        give_up("there is not enough memory");
+        return;
+    }
+    gt_session_enter(session);
+    follow();
+    gt_keeper_release(&keeper);
+    gt_session_destroy(session);
+}
+
+void gt_checkpoints_start(uint64_t keep_bytes)
+{
+    gt_keeper_init(&keeper, gt_writer_output(), keep_bytes);
+    if (gt_guest_start_thread("gputrace-keep", run))
+        give_up("no thread could be started");
+}
+
+void gt_checkpoints_pause(bool is_paused)
+{
+    struct gt_shield shield;
+    gt_shield_raise(&shield);
+    gt_output_seal(gt_writer_output(), is_paused);
+    gt_shield_lower(&shield);
+}
