@@ -3,6 +3,9 @@
 
 #include "decoder/model/model.h"
 
+/* In place of a path, for what a rolled trace allocated before the events that it keeps. */
+#define GT_DROPPED_RANGES "(before the kept events)"
+
 struct gt_range_figures {
     uint64_t at_peak_bytes;
     struct gt_amount held, allocated;
@@ -24,6 +27,8 @@ struct gt_by_range {
 
     /* Private. */
     const struct gt_model *model;
+    bool has_resumed;                          /* a checkpoint has been restored in full */
+    GT_LIST(const struct gt_block *) restored; /* its blocks, until then */
     struct gt_table accounts, by_block;
     struct gt_table segments; /* the blocks in `by_block` that are counted as segments */
     uint64_t peak_counts[GT_TIERS][1 + GT_MAX_DEVICES]; /* before the latest change */

@@ -1,5 +1,7 @@
 #include "decoder/analysis/charts.h"
 
+#include "decoder/replay/restored.h"
+
 /* A process that is still running may have written more since the first replay. */
 static inline bool is_past_the_end(const struct gt_charts *charts)
 {
@@ -9,10 +11,26 @@ static inline bool is_past_the_end(const struct gt_charts *charts)
 static void on_change(void *context, const struct gt_block *block, int64_t bytes, int blocks)
 {
     struct gt_charts *const charts = context;
+    if (charts->replay.model->is_restored && !charts->has_resumed)
+        return;
     /* Python frees most things as it shuts down, which would hide what was held at the end. */
     if (!is_past_the_end(charts) && !charts->replay.model->has_python_ended)
         gt_tracks_change(charts->tracks, charts->replay.model->time_ns, block->group, bytes,
                          gt_change_in_presence(block, blocks));
+}
+
+/* Adds the model's last failure, and returns its place. */
+static int add_failure(struct gt_charts *charts, uint64_t time_ns)
+{
+    const struct gt_failure *const failure = &charts->replay.model->failure;
+    const struct gt_event *const event = &failure->event;
+    const int place = gt_track_place(event->kind, event->flags, event->device);
+    GT_PUSH(&charts->failures, (struct gt_charted_failure){ .number = failure->count,
+                                                            .time_ns = time_ns,
+                                                            .place = place,
+                                                            .event = *event,
+                                                            .shortage = failure->shortage });
+    return place;
 }
 
 static void on_failure(struct gt_charts *charts)
@@ -22,18 +40,21 @@ static void on_failure(struct gt_charts *charts)
     GT_EACH(earlier, &charts->failures)
         earlier->was_retried |= earlier->number >= failure->count;
     /* The first few show how it began, and the last few how it ended. */
-    if (failure->calls > charts->failures_at_each_end &&
+    if (charts->failures.count >= charts->failures_at_each_end &&
         failure->calls + charts->failures_at_each_end <= charts->finished->failure.calls)
         return;
-    const struct gt_event *const event = &failure->event;
-    const int place = gt_track_place(event->kind, event->flags, event->device);
-    GT_PUSH(&charts->failures,
-            (struct gt_charted_failure){ .number = failure->count,
-                                         .time_ns = charts->replay.model->time_ns,
-                                         .place = place,
-                                         .event = *event,
-                                         .shortage = failure->shortage });
-    gt_tracks_pin(charts->tracks, charts->replay.model->time_ns, place);
+    const uint64_t time_ns = charts->replay.model->time_ns;
+    gt_tracks_pin(charts->tracks, time_ns, add_failure(charts, time_ns));
+}
+
+/* Of the failures whose events were dropped, only the last is known. */
+static void on_checkpoint(struct gt_charts *charts, const struct gt_model *model)
+{
+    charts->has_resumed = true;
+    charts->failures_seen = model->failure.calls;
+    const bool shows_failure = model->failure.calls && charts->failures_at_each_end;
+    const int place = shows_failure ? add_failure(charts, model->failure.event.time) : 0;
+    gt_tracks_restore(charts->tracks, model, shows_failure ? &place : NULL);
 }
 
 static void on_sample(struct gt_charts *charts, uint64_t index)
@@ -47,6 +68,8 @@ static void on_sample(struct gt_charts *charts, uint64_t index)
 static void on_item(void *context, struct gt_model *model, const struct gt_item *item)
 {
     struct gt_charts *const charts = context;
+    if (GT_UNLIKELY(gt_item_ends_checkpoint(item)))
+        on_checkpoint(charts, model);
     if (is_past_the_end(charts))
         return;
     if (GT_UNLIKELY(charts->replay.model->failure.calls != charts->failures_seen))

@@ -29,6 +29,7 @@ struct gt_charts {
 
     /* Private. */
     uint64_t failures_seen, failures_at_each_end;
+    bool has_resumed; /* a checkpoint has been restored in full */
 };
 
 /*

@@ -1,5 +1,7 @@
 #include "decoder/analysis/exhaustion.h"
 
+#include "decoder/replay/restored.h"
+
 /*
  * A running process is sampled twice a second, so one that has been silent for this long is dead.
  */
@@ -199,8 +201,6 @@ static bool is_before_failure(void *context, const struct gt_model *model,
 {
     struct visit *const visit = context;
     const struct gt_process *const process = &model->process;
-    if (process->host && strcmp(process->host, visit->exhaustion->host))
-        return false;
     const uint64_t time_ns = gt_item_time_ns(item);
     visit->has_stopped = time_ns && process->wall_ns + time_ns > visit->exhaustion->wall_ns;
     return !visit->has_stopped;
@@ -251,23 +251,57 @@ static int most_held_first(const void *left, const void *right)
                                           : GT_COMPARE(a->pid, b->pid);
 }
 
-void gt_exhaustion_find_neighbours(struct gt_exhaustion *exhaustion, const gt_texts *traces)
+/* Finds when the failure happened by another trace's clock. False if that process was not there. */
+static bool place_failure(const struct gt_exhaustion *exhaustion, const char *path,
+                          uint64_t *time_ns)
+{
+    struct gt_replay start;
+    if (!gt_is_trace(path) || !gt_replay_open(&start, path))
+        return false;
+    gt_replay_peek(&start, 0);
+    const struct gt_process *const process = &start.model->process;
+    const bool was_there = process->host && !strcmp(process->host, exhaustion->host) &&
+                           process->wall_ns <= exhaustion->wall_ns;
+    *time_ns = exhaustion->wall_ns - process->wall_ns;
+    gt_replay_close(&start);
+    return was_there;
+}
+
+static void visit_sibling(struct gt_exhaustion *exhaustion, const char *path, gt_texts *notes)
+{
+    uint64_t time_ns;
+    struct gt_replay replay;
+    if (!place_failure(exhaustion, path, &time_ns) || !gt_replay_open(&replay, path))
+        return;
+    struct visit visit = { .exhaustion = exhaustion };
+    replay.admit = is_before_failure;
+    replay.admit_context = &visit;
+    gt_replay_seek(&replay, time_ns);
+    gt_replay_run(&replay, GT_READ_ALL);
+    const struct gt_model *const model = replay.model;
+    for (int i = 0; i < GT_MAX_DEVICES; i++) {
+        const struct gt_device *const device = model->devices[i];
+        if (!device || !device->uuid || strcmp(device->uuid, exhaustion->uuid))
+            continue;
+        if (model->is_restored && model->restored_ns > time_ns) {
+            if (device->is_used)
+                GT_PUSH(notes,
+                        gt_keepf("%s also used the GPU that ran out of memory, but its trace "
+                                 "no longer has the events of that moment",
+                                 gt_replay_label(&replay)));
+        } else if (was_alive(&replay, &visit)) {
+            add_neighbour(exhaustion, &replay, i);
+        }
+    }
+    gt_replay_close(&replay);
+}
+
+void gt_exhaustion_find_neighbours(struct gt_exhaustion *exhaustion, const gt_texts *traces,
+                                   gt_texts *notes)
 {
     GT_EACH(path, traces) {
-        struct gt_replay replay;
-        if (!exhaustion->uuid || *path == exhaustion->path || !gt_is_trace(*path) ||
-            !gt_replay_open(&replay, *path))
-            continue;
-        struct visit visit = { .exhaustion = exhaustion };
-        replay.admit = is_before_failure;
-        replay.admit_context = &visit;
-        gt_replay_run(&replay, GT_READ_ALL);
-        for (int i = 0; i < GT_MAX_DEVICES && was_alive(&replay, &visit); i++) {
-            const struct gt_device *const device = replay.model->devices[i];
-            if (device && device->uuid && !strcmp(device->uuid, exhaustion->uuid))
-                add_neighbour(exhaustion, &replay, i);
-        }
-        gt_replay_close(&replay);
+        if (exhaustion->uuid && *path != exhaustion->path)
+            visit_sibling(exhaustion, *path, notes);
     }
     GT_SORT(&exhaustion->neighbours, most_held_first);
 

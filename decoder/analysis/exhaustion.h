@@ -54,8 +54,12 @@ struct gt_exhaustion *gt_exhaustion_create(const struct gt_replay *replay,
                                            const gt_growths *growths);
 void gt_exhaustion_destroy(struct gt_exhaustion *exhaustion);
 
-/* Reads the other traces up to the moment of the failure, and adds those that held that GPU. */
-void gt_exhaustion_find_neighbours(struct gt_exhaustion *exhaustion, const gt_texts *traces);
+/*
+ * Reads the other traces up to the moment of the failure, and adds those that held that GPU. It
+ * adds a note for each that used the GPU, but has since dropped the events of that moment.
+ */
+void gt_exhaustion_find_neighbours(struct gt_exhaustion *exhaustion, const gt_texts *traces,
+                                   gt_texts *notes);
 
 /* Returns the word that JSON uses for it. */
 const char *gt_blame_word(enum gt_blame blame);

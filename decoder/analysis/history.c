@@ -174,24 +174,43 @@ static inline void rise(struct gt_history *history)
     history->is_open = true;
 }
 
-void gt_history_add(struct gt_history *history, uint64_t time, struct gt_change change)
+static inline void make_room(struct gt_history *history, uint32_t series)
 {
-    if (GT_UNLIKELY(change.series >= history->series_capacity)) {
-        const size_t capacity = 2 * (size_t)change.series + 1;
-        grow_pending(&history->until_highest, history->series_capacity, capacity);
-        grow_pending(&history->since_highest, history->series_capacity, capacity);
-        history->series_capacity = capacity;
-    }
+    if (series < history->series_capacity)
+        return;
+    const size_t capacity = 2 * (size_t)series + 1;
+    grow_pending(&history->until_highest, history->series_capacity, capacity);
+    grow_pending(&history->since_highest, history->series_capacity, capacity);
+    history->series_capacity = capacity;
+}
+
+__attribute__((always_inline)) static inline void add(struct gt_history *history, uint64_t time,
+                                                      const struct gt_change *changes, size_t count)
+{
     struct gt_state state = advance(history, time);
-    state.total_bytes += change.bytes;
+    for (size_t i = 0; i < count; i++) {
+        make_room(history, changes[i].series);
+        state.total_bytes += changes[i].bytes;
+    }
     const bool opens = !share_an_interval(history, state.time, history->highest.time);
     if (GT_UNLIKELY(opens))
         close_interval(history, false);
     history->latest = state;
     history->has_fallen = true;
-    hold(&history->since_highest, change);
+    for (size_t i = 0; i < count; i++)
+        hold(&history->since_highest, changes[i]);
     if (opens || state.total_bytes > history->highest.total_bytes)
         rise(history);
+}
+
+void gt_history_add(struct gt_history *history, uint64_t time, struct gt_change change)
+{
+    add(history, time, &change, 1);
+}
+
+void gt_history_add_all(struct gt_history *history, uint64_t time, const gt_changes *changes)
+{
+    add(history, time, changes->items, changes->count);
 }
 
 void gt_history_pin(struct gt_history *history, uint64_t time)

@@ -35,6 +35,8 @@ struct gt_change {
     uint32_t blocks, series;
 };
 
+typedef GT_LIST(struct gt_change) gt_changes;
+
 struct gt_state {
     uint64_t time;  /* in any unit, usually nanoseconds */
     uint64_t lasts; /* until the next change, which may have been thinned away */
@@ -51,7 +53,7 @@ struct gt_pending {
 
 struct gt_history {
     GT_LIST(struct gt_state) states;
-    GT_LIST(struct gt_change) changes;
+    gt_changes changes;
     int shift; /* an interval is 1 << shift long; negative while there are no intervals */
     size_t max_states, max_changes;
 
@@ -70,6 +72,9 @@ void gt_history_release(struct gt_history *history);
 
 /* Series are numbered from 0. A time before the latest one counts as the latest. */
 void gt_history_add(struct gt_history *history, uint64_t time, struct gt_change change);
+
+/* The same for changes that lead to one state together, with no state in between. */
+void gt_history_add_all(struct gt_history *history, uint64_t time, const gt_changes *changes);
 
 /* Adds a state that no thinning removes, such as the moment when an allocation failed. */
 void gt_history_pin(struct gt_history *history, uint64_t time);

@@ -148,7 +148,13 @@ static void read_processes(const gt_texts *traces, const struct gt_summary_optio
         struct gt_replay replay;
         if (!gt_replay_open(&replay, *path))
             continue;
-        struct gt_summary *const process = gt_summary_create(&replay, options);
+        struct gt_error error;
+        struct gt_summary *const process = gt_summary_create(&replay, options, &error);
+        if (!process) {
+            gt_warn("%s", error.message);
+            gt_replay_close(&replay);
+            continue;
+        }
         gt_summaries *const list = process->is_idle ? idle : working;
         GT_PUSH(list, process);
         if (*gt_reader_status(replay.reader)->damage)
@@ -182,7 +188,7 @@ struct gt_job *gt_job_read(const gt_texts *traces, const struct gt_summary_optio
     /* This reads every other trace again, so we do it only for the process that comes first. */
     struct gt_exhaustion *const exhaustion = job->processes.items[0]->failure.exhaustion;
     if (exhaustion)
-        gt_exhaustion_find_neighbours(exhaustion, traces);
+        gt_exhaustion_find_neighbours(exhaustion, traces, &job->processes.items[0]->notes);
     return job;
 }
 

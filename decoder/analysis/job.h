@@ -41,7 +41,10 @@ struct gt_job {
     struct gt_table processes_by_site; /* private */
 };
 
-/* Leaves out, with a warning, each trace that cannot be opened. Returns NULL if none can be. */
+/*
+ * Leaves out, with a warning, each trace that cannot be opened or no longer has the moment that was
+ * asked for. Returns NULL if none is left.
+ */
 struct gt_job *gt_job_read(const gt_texts *traces, const struct gt_summary_options *options);
 void gt_job_destroy(struct gt_job *job);
 

@@ -1,6 +1,7 @@
 #include "decoder/analysis/range_watch.h"
 
 #include "decoder/base/text.h"
+#include "decoder/replay/restored.h"
 
 struct gt_watched_range {
     LIST_ENTRY(gt_watched_range) of_thread, with_id;
@@ -108,9 +109,33 @@ static void end_range(struct gt_range_watch *watch, const struct gt_range *range
     watch->ended++;
 }
 
+static int outermost_first(const void *left, const void *right)
+{
+    const struct gt_range *const a = *(void *const *)left, *const b = *(void *const *)right;
+    return a->start_ns != b->start_ns ? GT_COMPARE(a->start_ns, b->start_ns)
+                                      : GT_COMPARE(a->depth, b->depth);
+}
+
+/* The ranges that are open in a checkpoint are judged by what they allocate from then on. */
+static void start_open_ranges(struct gt_range_watch *watch)
+{
+    GT_LIST(const struct gt_range *) open = { 0 };
+    const struct gt_range *next;
+    for (size_t cursor = 0; (next = gt_model_next_range(watch->model, &cursor));) {
+        if (is_watched(watch, next))
+            GT_PUSH(&open, next);
+    }
+    GT_SORT(&open, outermost_first);
+    GT_EACH(range, &open)
+        start_range(watch, *range);
+    free(open.items);
+}
+
 static void on_item(void *context, struct gt_model *model, const struct gt_item *item)
 {
     struct gt_range_watch *const watch = context;
+    if (gt_item_ends_checkpoint(item))
+        start_open_ranges(watch);
     const struct gt_range *const range = item->event ? model->effect.range : NULL;
     if (!range)
         return;

@@ -47,6 +47,12 @@ struct gt_sites {
     uint64_t live_bytes, peak_bytes;
     uint64_t time; /* of the latest change in the history */
     struct gt_table by_stack;
+
+    /* For a replay that began at a checkpoint; see past.h. */
+    bool has_resumed;
+    bool adds_up_peaks;          /* the peak before it is the sum of several devices' own peaks */
+    struct gt_site *short_lived; /* only the history has this site, or NULL */
+    uint64_t moved_bytes;        /* allocated and freed before it */
 };
 
 /* Call this before the replay is run. What Python frees as it shuts down is left out. */

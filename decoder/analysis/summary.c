@@ -3,6 +3,7 @@
 #include "decoder/analysis/context_use.h"
 #include "decoder/base/ranking.h"
 #include "decoder/base/text.h"
+#include "decoder/replay/restored.h"
 
 #define MAX_BUSIEST 10
 
@@ -11,8 +12,9 @@ struct builder {
     struct gt_summary *summary;
     struct gt_model *model;
     struct gt_window window;
-    bool ends_with_python; /* "the end" is the moment at which Python began to finalise */
-    struct gt_table held;  /* by group, what was allocated since --since and is held at the end */
+    bool ends_with_python;      /* "the end" is the moment at which Python began to finalise */
+    bool has_missed_python_end; /* the replay began at a checkpoint after that */
+    struct gt_table held; /* by group, what was allocated since --since and is held at the end */
 };
 
 static const char *kept_or_null(const char *text)
@@ -250,25 +252,30 @@ static gt_holders holders_at_end(struct builder *builder, bool of_tensors)
 static void on_item(void *context, struct gt_model *model, const struct gt_item *item)
 {
     struct builder *const builder = context;
-    (void)item;
     if (GT_UNLIKELY(model->has_python_ended && !builder->ends_with_python)) {
         builder->ends_with_python = true;
+        builder->has_missed_python_end = gt_item_ends_checkpoint(item);
         count_held(builder);
     }
 }
 
-static void run(struct builder *builder, struct gt_replay *replay)
+static bool run(struct builder *builder, struct gt_replay *replay, struct gt_error *error)
 {
     const struct gt_window *const window = &builder->window;
-    gt_model_observe(replay->model, (struct gt_observer){ .on_item = on_item, .context = builder });
-    gt_window_replay(&builder->window, replay);
+    struct gt_model *const model = replay->model;
+    if (window->since.form)
+        gt_model_observe(model, (struct gt_observer){ .on_item = on_item, .context = builder });
+    if (!gt_window_replay(&builder->window, replay, error))
+        return false;
 
     /* If Python is finalising right now, or was at --at, we show that moment and not its start. */
-    if (window->has_stopped ? window->at_ns > (int64_t)replay->model->python_end_ns
-                            : gt_replay_ending(replay) == GT_END_NOT_YET)
-        builder->ends_with_python = false;
+    const bool is_finalising = window->has_stopped ? window->at_ns > (int64_t)model->python_end_ns
+                                                   : gt_replay_ending(replay) == GT_END_NOT_YET;
+    builder->ends_with_python =
+        model->has_python_ended && !is_finalising && !builder->has_missed_python_end;
     if (!builder->ends_with_python)
         count_held(builder);
+    return true;
 }
 
 static void describe_process(const struct builder *builder, const struct gt_replay *replay)
@@ -285,6 +292,7 @@ static void describe_process(const struct builder *builder, const struct gt_repl
         .start_wall_ns = process->wall_ns,
         .duration_ns = model->time_ns,
         .peak_bytes = model->peak_bytes,
+        .events_from_ns = gt_replay_events_from_ns(replay),
         .ending = ending,
         .is_idle = window->is_idle && gt_model_is_idle(model),
         .rank = process->rank,
@@ -299,9 +307,26 @@ static void describe_process(const struct builder *builder, const struct gt_repl
         GT_PUSH(&builder->summary->command, gt_keep(*word, SIZE_MAX));
 }
 
+static const char *rolled_note(const struct gt_summary *summary, const struct gt_replay *replay)
+{
+    const char *const rolled = gt_replay_rolled_text(replay), *ranges = "";
+    if (!rolled)
+        return NULL;
+    if (summary->is_by_range && summary->since_ns <= (int64_t)summary->events_from_ns)
+        ranges =
+            summary->since_ns > 0
+                ? "; ranges are known only from then, and " GT_DROPPED_RANGES
+                  " has just the earlier blocks that were still live then"
+                : "; ranges are known only from then, and the rest is under " GT_DROPPED_RANGES;
+    return gt_keepf("%s; " GT_COVERS_WHOLE_RUN "%s", rolled, ranges);
+}
+
 static void add_notes(struct gt_summary *summary, const struct gt_window *window,
                       const struct gt_replay *replay)
 {
+    summary->rolled_note = rolled_note(summary, replay);
+    if (summary->rolled_note)
+        GT_PUSH(&summary->notes, summary->rolled_note);
     if (window->problem) {
         GT_PUSH(&summary->notes, window->problem);
         gt_warn("%s: %s", replay->path, window->problem);
@@ -317,17 +342,25 @@ static void add_notes(struct gt_summary *summary, const struct gt_window *window
 }
 
 struct gt_summary *gt_summary_create(struct gt_replay *replay,
-                                     const struct gt_summary_options *options)
+                                     const struct gt_summary_options *options,
+                                     struct gt_error *error)
 {
     struct gt_model *const model = replay->model;
     struct gt_summary *const summary = GT_NEW(struct gt_summary);
     struct builder builder = { .summary = summary,
                                .model = model,
-                               .window = { .at = options->at, .since = options->since } };
+                               .window = { .at = options->at,
+                                           .since = options->since,
+                                           .needs_events = options->is_by_range } };
     struct gt_by_range by_range = { .since_ns = &builder.window.since_ns };
     if (options->is_by_range)
         gt_by_range_begin(&by_range, model);
-    run(&builder, replay);
+    if (!run(&builder, replay, error)) {
+        free(gt_by_range_finish(&by_range, false).items);
+        gt_table_clear(&builder.held, free);
+        free(summary);
+        return NULL;
+    }
 
     describe_process(&builder, replay);
     summary->is_by_range = options->is_by_range;

@@ -83,6 +83,8 @@ struct gt_summary {
     const char *path, *label, *host;
     gt_texts command;
     uint64_t pid, start_wall_ns, duration_ns, peak_bytes;
+    uint64_t events_from_ns; /* 0 unless the trace has rolled */
+    const char *rolled_note; /* one of the notes, which says so; or NULL */
     enum gt_ending ending;
     bool is_idle; /* it never used a GPU, as is usual for a launcher */
 
@@ -104,7 +106,11 @@ struct gt_summary {
     gt_texts notes;
 };
 
-/* Runs a replay that has just been opened. Afterwards the replay must not be run again. */
+/*
+ * Runs a replay that has just been opened. Afterwards the replay must not be run again. It fails if
+ * the trace no longer has the moment that was asked for.
+ */
 struct gt_summary *gt_summary_create(struct gt_replay *replay,
-                                     const struct gt_summary_options *options);
+                                     const struct gt_summary_options *options,
+                                     struct gt_error *error);
 void gt_summary_destroy(struct gt_summary *summary);

@@ -12,10 +12,14 @@
 #include "decoder/symbols/stack.h"
 
 #define GT_MAX_FOLLOWED_SITES 1000
-#define GT_MAX_REMAINDERS 48
+#define GT_MAX_REMAINDERS 47
 
-/* The series of a track's history are its remainders, and from here on its followed sites. */
-#define GT_FIRST_SITE_SERIES GT_MAX_REMAINDERS
+/*
+ * The series of a track's history are its remainders, then the short-lived memory of the time
+ * before a checkpoint (see past.h), and then its followed sites.
+ */
+#define GT_SHORT_LIVED_SERIES GT_MAX_REMAINDERS
+#define GT_FIRST_SITE_SERIES (GT_SHORT_LIVED_SERIES + 1)
 
 /* A track's place is a device's index, or one of these. */
 enum { GT_UNKNOWN_DEVICE_PLACE = -2, GT_HOST_PLACE = -1 };
@@ -76,6 +80,14 @@ void gt_tracks_destroy(struct gt_tracks *tracks);
 
 void gt_tracks_change(struct gt_tracks *tracks, uint64_t time_ns, const struct gt_group *group,
                       int64_t bytes, int blocks);
+
+/*
+ * Fills in the time before the checkpoint that the model has just been restored from. If the last
+ * failure is to be pinned, `failure_place` points to its place, and otherwise it is NULL.
+ */
+void gt_tracks_restore(struct gt_tracks *tracks, const struct gt_model *restored,
+                       const int *failure_place);
+
 void gt_tracks_sample(struct gt_tracks *tracks, int device, const struct gt_usage *usage);
 
 /* Keeps the present state in every track of the place, however they are thinned. */

@@ -4,9 +4,10 @@
 #include "decoder/base/moment.h"
 #include "decoder/replay/replay.h"
 
-/* Set the first two members, and leave the rest as zeros. */
+/* Set the first three members, and leave the rest as zeros. */
 struct gt_window {
     struct gt_time at, since;
+    bool needs_events; /* observers must see every event after --since, or all without it */
 
     /* Where those lie in this trace: 0 if not given, and negative if before its start. */
     int64_t at_ns, since_ns;
@@ -15,12 +16,12 @@ struct gt_window {
     const char *problem; /* a sentence about a time that lies outside the trace, or NULL */
 
     /* Private. */
-    bool has_surveyed;
+    bool has_surveyed, may_end_python;
     uint64_t trace_ns;
 };
 
 /*
- * Runs an opened replay up to --at. Its observers may read since_ns, which is set before the first
- * event. The trace is read a second time only if the result depends on how it ends.
+ * Runs an opened replay up to --at, from the last checkpoint that will do. Its observers may read
+ * since_ns, which is set before the first event. It fails if --at is among the dropped events.
  */
-void gt_window_replay(struct gt_window *window, struct gt_replay *replay);
+bool gt_window_replay(struct gt_window *window, struct gt_replay *replay, struct gt_error *error);

@@ -258,6 +258,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
                 .program = gt_keep(process->program ? process->program : "", SIZE_MAX),
                 .parent_pid = process->parent_pid,
                 .duration_ns = model->time_ns,
+                .events_from_ns = gt_replay_events_from_ns(replay),
                 .rank = process->rank,
                 .pid = process->pid,
                 .peak_bytes = model->peak_bytes,
@@ -269,6 +270,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
     report->peak_bytes = GT_MAX(report->peak_bytes, model->peak_bytes);
     report->lost_events += status->lost_events;
     gt_runs_add(&report->runs, replay);
+    gt_rolled_traces_add(&report->rolled, process->wall_ns, gt_replay_events_from_ns(replay));
     gt_report_note_process(report, replay, label);
 
     const bool is_certain =

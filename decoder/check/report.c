@@ -140,7 +140,10 @@ static void note_ranges(struct gt_report *report)
 {
     const char *const name = report->policy->range;
     const uint64_t open = report->ranges_started - report->ranges_ended;
-    if (!report->ranges_ended)
+    if (!report->ranges_ended && report->rolled.count)
+        GT_PUSH(&report->gaps,
+                gt_keepf("no range named '%s' has ended since then, so nothing was checked", name));
+    else if (!report->ranges_ended)
         GT_PUSH(&report->gaps,
                 gt_keepf(open ? "no range named '%s' has ended, so nothing was checked"
                               : "no range is named '%s', so nothing was checked; 'gputrace "
@@ -149,6 +152,22 @@ static void note_ranges(struct gt_report *report)
     else if (open)
         GT_PUSH(&report->notes, gt_keepf("not checked, for not having ended: %s named '%s'",
                                          gt_count_text(open, "range"), name));
+}
+
+/* Only --range needs the events themselves, so only for it are the dropped ones a gap. */
+static void note_rolled(struct gt_report *report)
+{
+    if (!report->rolled.count)
+        return;
+    const size_t count = report->processes.count;
+    if (report->policy->range) {
+        GT_PUSH(&report->gaps, gt_keepf("%s, so what ranges allocated before then was not checked",
+                                        gt_rolled_traces_text(&report->rolled, count)));
+        return;
+    }
+    report->rolled_note =
+        gt_keepf("%s; " GT_COVERS_WHOLE_RUN, gt_rolled_traces_text(&report->rolled, count));
+    GT_PUSH(&report->notes, report->rolled_note);
 }
 
 static void decide_verdict(struct gt_report *report)
@@ -208,15 +227,19 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
             continue;
         }
         struct gt_range_watch watch = { 0 };
-        if (policy->range)
+        if (policy->range) {
             gt_range_watch_begin(&watch, &replay, policy->range);
-        gt_replay_run(&replay, GT_READ_ALL);
+            gt_replay_run(&replay, GT_READ_ALL);
+        } else {
+            gt_replay_run_to_end(&replay);
+        }
         gt_report_collect(report, &replay, policy->range ? &watch : NULL);
         gt_range_watch_release(&watch);
         if (visit)
             visit(context, replay.model);
         gt_replay_close(&replay);
     }
+    note_rolled(report);
     report->is_complete = !report->gaps.count;
     if (!report->used_cuda && !policy->allows_no_cuda && report->is_complete)
         GT_PUSH(&report->gaps,
@@ -235,7 +258,8 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
     put_in_order(report, &report->suppressed);
     gt_report_pair_growth(report);
     if (gt_report_exhaustion(report))
-        gt_exhaustion_find_neighbours(report->findings.items[0]->exhaustion, traces);
+        gt_exhaustion_find_neighbours(report->findings.items[0]->exhaustion, traces,
+                                      &report->notes);
     gt_report_note_static_runtime(report);
     note_symbol_problems(report, &report->findings);
     note_symbol_problems(report, &report->held);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/check/policy.h"
+#include "decoder/replay/restored.h"
 #include "decoder/replay/runs.h"
 
 enum gt_verdict { GT_CLEAN, GT_FAILED, GT_INCONCLUSIVE };
@@ -10,7 +11,8 @@ struct gt_reported_process {
     const char *label, *path, *host, *program;
     int64_t rank;
     uint64_t pid, parent_pid, duration_ns, peak_bytes, leaked_bytes;
-    bool is_idle; /* it only asked whether there is a GPU, as launchers do */
+    uint64_t events_from_ns; /* 0 unless its trace has rolled */
+    bool is_idle;            /* it only asked whether there is a GPU, as launchers do */
 };
 
 struct gt_library_total {
@@ -35,11 +37,13 @@ struct gt_report {
     GT_LIST(struct gt_reported_process) processes;
     gt_texts gaps; /* the reasons why the check is incomplete */
     gt_texts notes;
-    gt_texts warnings; /* about the input, such as a binary that was rebuilt */
+    const char *rolled_note; /* the note that says from when every event is kept, or NULL */
+    gt_texts warnings;       /* about the input, such as a binary that was rebuilt */
 
     /* Private. */
     struct gt_table index;
     struct gt_runs runs;
+    struct gt_rolled_traces rolled;
     bool may_miss_releases;
     size_t trace_count;
 };

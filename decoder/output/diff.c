@@ -107,6 +107,21 @@ static const char *headline_of(const struct gt_regression *regression)
     return regression->peak_grew ? gt_keepf("%s; %s", leaks, peak) : leaks;
 }
 
+/* The gaps, and then from when each run has every event. The caller frees the list. */
+static gt_texts notes_of(const struct gt_comparison *comparison,
+                         const struct gt_regression *regression)
+{
+    gt_texts notes = { 0 };
+    GT_EACH(gap, &regression->gaps)
+        GT_PUSH(&notes, *gap);
+    for (enum gt_side side = 0; side < GT_SIDES; side++) {
+        const char *const rolled = comparison->reports[side].rolled_note;
+        if (rolled)
+            GT_PUSH(&notes, gt_keepf("%s run: %s", side == GT_OLD_RUN ? "old" : "new", rolled));
+    }
+    return notes;
+}
+
 void gt_diff_print(FILE *out, struct gt_comparison *comparison,
                    const struct gt_regression *regression)
 {
@@ -116,8 +131,10 @@ void gt_diff_print(FILE *out, struct gt_comparison *comparison,
             headline_of(regression), gt_size_text(old->leaked.bytes),
             gt_size_text(new->leaked.bytes), gt_size_text(old->peak_bytes),
             gt_size_text(new->peak_bytes));
-    GT_EACH(gap, &regression->gaps)
-        fprintf(out, "%s\n", gt_printable(*gap));
+    const gt_texts notes = notes_of(comparison, regression);
+    GT_EACH(note, &notes)
+        fprintf(out, "%s\n", gt_printable(*note));
+    free(notes.items);
     for (enum gt_measure measure = 0; measure < GT_MEASURES; measure++)
         print_measure(out, comparison, measure);
 }
@@ -151,9 +168,12 @@ json_t *gt_diff_json(struct gt_comparison *comparison, const struct gt_regressio
             json_object_set_new(json, "segments", json_true());
         json_array_append_new(entry->stack ? sites : kernels, json);
     }
+    const gt_texts notes = notes_of(comparison, regression);
+    json_t *const notes_json = gt_json_texts(&notes);
+    free(notes.items);
     return json_pack(
         "{si ss so so sb so so so}", "version", 1, "verdict", gt_verdict_word(regression->verdict),
         "leaked_bytes", pair_json(old->leaked.bytes, new->leaked.bytes), "peak_bytes",
         pair_json(old->peak_bytes, new->peak_bytes), "peak_fails", regression->peak_grew, "sites",
-        sites, "kernels", kernels, "notes", gt_json_texts(&regression->gaps));
+        sites, "kernels", kernels, "notes", notes_json);
 }

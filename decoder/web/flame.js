@@ -3,7 +3,7 @@
 import { button, byId, element } from "./dom.js";
 import { countText, sizeText } from "./format.js";
 import { makeFrame } from "./stacks.js";
-import { REST_COLOUR } from "./track.js";
+import { REST_COLOUR, SHORT_LIVED } from "./track.js";
 
 const ROW_PIXELS = 22;
 const NARROWEST_PIXELS = 2;
@@ -16,6 +16,7 @@ function flameNode(frame, parent, colour) {
 }
 
 function pathOf(site, showsAllFrames) {
+  if (site === SHORT_LIVED) return [makeFrame(site.name)];
   if (site.lead && !site.stack) return [OTHER_STACKS, site.lead];
   if (!site.stack) return [makeFrame(`smaller sites${site.library ? ` in ${site.library}` : ""}`)];
   return [...(showsAllFrames ? site.stack.frames : site.stack.own)].reverse();

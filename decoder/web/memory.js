@@ -3,7 +3,9 @@
 import { byId, element, swatch } from "./dom.js";
 import { momentText, sizeElement, sizeText, sizeTick } from "./format.js";
 import { colourOf, PLOT_FONT, Plot, setRows, tickFormatter } from "./plot.js";
+import { isCoarse } from "./process.js";
 import { briefFrameElement } from "./stacks.js";
+import { SHORT_LIVED } from "./track.js";
 
 const HEADROOM = 1.14;
 // A driver's figure that is this many times the peak would flatten the chart, so it is cut off.
@@ -13,6 +15,7 @@ const SNAP_PIXELS = 4;
 const LABEL_PIXELS = 170;
 
 function bandLabel(band, grouping) {
+  if (band.key === SHORT_LIVED) return band.key.name;
   if (band.key === null) return grouping === "library" ? "other libraries" : "other sites";
   if (grouping === "library") return band.key;
   if (grouping === "site") return briefFrameElement(band.key);
@@ -68,6 +71,9 @@ export class MemoryPlot {
       line_dash: [2, 2],
       line_width: 1.25,
     });
+    this.detailStart = plot.addGlyph(Bokeh.Segment, ["x0", "y0", "x1", "y1"], {
+      line_width: 1.25,
+    });
     this.markers = plot.addGlyph(Bokeh.Scatter, ["x", "y", "marker", "fill_color"], {
       size: 9,
       line_color: null,
@@ -97,6 +103,7 @@ export class MemoryPlot {
     this.line.glyph.line_color = colourOf("--text");
     this.samples.glyph.setv({ fill_color: colourOf("--text"), line_color: colourOf("--card") });
     this.failures.glyph.line_color = colourOf("--failed");
+    this.detailStart.glyph.line_color = colourOf("--dim");
     this.labels.glyph.background_fill_color = colourOf("--card");
   }
 
@@ -158,7 +165,7 @@ export class MemoryPlot {
   }
 
   drawMarks(top) {
-    const { track, failures } = this.view;
+    const { track, failures, process } = this.view;
     const { peak, peakBytes, times } = track.timeline;
     const isInView = (time) => time >= this.range.start && time <= this.range.end;
     const failed = failures
@@ -178,11 +185,22 @@ export class MemoryPlot {
       text: `peak ${sizeText(peakBytes)}`,
     };
     const peaks = peakBytes && isInView(peakMark.x) ? [peakMark] : [];
+    const detailMark = {
+      x: process.detailFrom,
+      y: top * 0.04,
+      fill_color: colourOf("--text"),
+      text: "every event from here on",
+    };
+    const details = process.detailFrom && isInView(detailMark.x) ? [detailMark] : [];
+    setRows(
+      this.detailStart,
+      details.map(({ x }) => ({ x0: x, y0: 0, x1: x, y1: top })),
+    );
     setRows(this.failures, failed);
     setRows(this.markers, [...failed, ...peaks]);
     setRows(
       this.labels,
-      [...peaks, ...failed.slice(-1)].map((mark) => {
+      [...peaks, ...failed.slice(-1), ...details].map((mark) => {
         const fitsLeft = mark.x - this.range.start > LABEL_PIXELS * this.secondsPerPixel;
         return {
           ...mark,
@@ -224,6 +242,7 @@ export class MemoryPlot {
         element("b", sizeText(track.timeline.totals[moment.state])),
         ` at ${momentText(moment.time)}`,
       ),
+      isCoarse(this.view, moment) && element("span.dim", "the highest total around that time"),
       moment.failure && `a request for ${sizeText(moment.failure.bytes)} failed`,
       band &&
         element(

@@ -2,10 +2,13 @@
 
 import { byId, element } from "./dom.js";
 import { momentText, numberText, sizeElement, sizeText } from "./format.js";
+import { isCoarse } from "./process.js";
 import { stackElement } from "./stacks.js";
 
 const THINNED_NOTE =
   "The trace is too long to keep every state. This is the one drawn where you pointed, at its own time.";
+const COARSE_NOTE =
+  "The events of this time were dropped. The total is the highest around it, and each site shows the least that it held in this part of the run.";
 
 function shortageText({ cause, allocated, reserved, largestFree }) {
   const piece = largestFree ? `, and the largest free piece was ${sizeText(largestFree)}` : "";
@@ -33,6 +36,7 @@ export function describeMoment({ moment, track, process, peak, end }) {
     Object.assign(element("data", momentText(time)), { value: Math.round(time * 1e9) }),
   );
   const notes = failure ? failureNotes(failure, process.failureCount) : [];
-  if (!name && track.timeline.stretch) notes.push(element("p.hint", THINNED_NOTE));
+  if (isCoarse({ process, track }, moment)) notes.push(element("p.hint", COARSE_NOTE));
+  else if (!name && track.timeline.stretch) notes.push(element("p.hint", THINNED_NOTE));
   byId("moment-notes").replaceChildren(...notes);
 }

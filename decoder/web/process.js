@@ -31,7 +31,7 @@ export function readProcess(data, stackAt) {
     ...lanes.map((lane) => lane.spans.reduce((most, span) => Math.max(most, span.end), 0)),
     1e-6,
   );
-  return { ...data, lanes, tracks, failures, end };
+  return { ...data, lanes, tracks, failures, end, detailFrom: (data.detailFrom ?? 0) / 1e9 };
 }
 
 /** A track's failures as moments. It has a pinned state for each, in the same order. */
@@ -44,6 +44,12 @@ export function failuresOn(process, { device, timeline }) {
       time: failure.time / 1e9,
     }))
     .filter(({ failure }) => !failure.wasRetried);
+}
+
+/** Whether the moment's events were dropped, so that its holders are known only in part. */
+export function isCoarse({ process, track }, { state, time, failure }) {
+  const { peak, last } = track.timeline;
+  return time < process.detailFrom && !failure && state !== peak && state !== last;
 }
 
 export function isIdle({ tracks, lanes, failures }) {
@@ -92,10 +98,12 @@ export function showFigures(process, track) {
 /** What the plots leave out, and why. */
 export function chartNotes(process, track) {
   const { stretch } = track.timeline;
-  const { failures, failureCount, whyNoGpuTimes, activity } = process;
+  const { failures, failureCount, whyNoGpuTimes, activity, detailFrom } = process;
   const hasGpuTimes = process.lanes.some((lane) => lane.type === "stream");
   const lack = hasGpuTimes ? "GPU times end early" : "There are no GPU times";
   return [
+    detailFrom &&
+      `The trace keeps every event from ${durationText(detailFrom)} on. Before that, each site's band is the least that it held in a part of the run, and short-lived memory fills the rest up to the highest total. The peak and the last failure are exact.`,
     stretch && `The curve is thinned to the highest state in each ${durationText(stretch)}.`,
     failures.filter((failure) => !failure.wasRetried).length < failureCount &&
       "Only the first and last few failed allocations are marked.",

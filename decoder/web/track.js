@@ -5,6 +5,12 @@ import { Timeline } from "./timeline.js";
 const BAND_COUNT = 8;
 export const REST_COLOUR = "--band-rest";
 
+/**
+ * Where a trace has dropped its events, this stands for the sites that did not hold their memory
+ * for the whole of a period. It is also the key of their band.
+ */
+export const SHORT_LIVED = { name: "short-lived memory", library: null, stack: null, lead: null };
+
 function figuresOf([peakBytes, peakBlocks, endBytes, endBlocks, totalBytes, totalBlocks]) {
   return {
     atPeak: { bytes: peakBytes, blocks: peakBlocks },
@@ -37,6 +43,7 @@ export class Track {
   }
 
   siteOf(series) {
+    if (series === this.firstSiteSeries - 1) return SHORT_LIVED;
     return this.rests[series] ?? this.sites[series - this.firstSiteSeries];
   }
 
@@ -108,8 +115,9 @@ export function bandsOf(track, grouping) {
     .sort((a, b) => a.movement / a.byteSeconds - b.movement / b.byteSeconds);
   const rest = { key: null, colour: REST_COLOUR };
   const byKey = new Map(bands.map((band) => [band.key, band]));
-  const bandOf = (site) => byKey.get(keyOf(site)) ?? rest;
-  bands.push(rest);
+  const shortLived = { key: SHORT_LIVED, colour: "--band-short-lived" };
+  const bandOf = (site) => (site === SHORT_LIVED ? shortLived : (byKey.get(keyOf(site)) ?? rest));
+  bands.push(rest, shortLived);
 
   for (const band of bands) band.bytes = new Float64Array(timeline.last + 1);
   for (let state = 1; state <= timeline.last; state++) {
@@ -118,6 +126,5 @@ export function bandsOf(track, grouping) {
       bandOf(track.siteOf(series)).bytes[state] += bytes;
     });
   }
-  if (!rest.bytes.some(Boolean)) bands.pop();
-  return { bands, bandOf };
+  return { bands: bands.filter((band) => band.bytes.some(Boolean)), bandOf };
 }

@@ -8,6 +8,7 @@
 
 struct gt_launch {
     const char *output; /* for GPUTRACE_OUTPUT, or NULL */
+    const char *keep;   /* for GPUTRACE_KEEP, or NULL */
     bool skips_children;
     bool lacks_a_trace; /* set by gt_launch_finish if a process used CUDA but left none */
 

@@ -35,7 +35,7 @@ static bool is_death_test_child(const char *path)
     struct gt_replay replay;
     if (!gt_replay_open(&replay, path))
         return false;
-    gt_replay_run(&replay, GT_READ_ALL);
+    gt_replay_run_to_end(&replay);
     const struct gt_process *const process = &replay.model->process;
     /* The child is the test binary, forked or started again. Its stacks or its flags show that. */
     bool is_child = process->is_forked && ran_under_googletest(replay.model);

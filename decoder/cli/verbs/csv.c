@@ -2,6 +2,7 @@
 
 #include "decoder/cli/verbs.h"
 #include "decoder/output/csv.h"
+#include "decoder/replay/restored.h"
 
 #define FOLLOW_INTERVAL_US 100000
 
@@ -22,7 +23,10 @@ static const struct gt_option options[] = {
 /* Prints what is new, and returns whether more may come. If not, the replay is closed. */
 static bool print_more(struct gt_csv *csv, struct gt_replay *replay, bool follows)
 {
+    const bool was_restored = replay->model->is_restored;
     gt_csv_write(csv, replay, follows ? GT_READ_SETTLED : GT_READ_ALL);
+    if (replay->model->is_restored && !was_restored)
+        gt_replay_warn_if_rolled(replay, "earlier events have no rows");
     if (follows && gt_reader_status(replay->reader)->is_running)
         return true;
     gt_replay_warn(replay, replay->model->launches);

@@ -123,7 +123,7 @@ static int run(int argc, char **argv)
     if (!format->write(&job, &error))
         gt_die("%s", error.message);
     gt_replay_warn(&job.replay, format->has_gpu_times && job.replay.model->launches);
-    if (gt_replay_ending(&job.replay) == GT_END_CUT_SHORT)
+    if (!job.has_stopped && gt_replay_ending(&job.replay) == GT_END_CUT_SHORT)
         gt_warn("%s: the trace was cut short", job.trace);
     gt_replay_close(&job.replay);
     gt_output_finish(job.out);

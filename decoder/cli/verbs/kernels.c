@@ -1,6 +1,7 @@
 #include "decoder/base/text.h"
 #include "decoder/cli/verbs.h"
 #include "decoder/output/kernels/table.h"
+#include "decoder/replay/restored.h"
 
 struct request {
     enum { TEXT, CSV, JSON } format;
@@ -30,6 +31,7 @@ static int run(int argc, char **argv)
     if (!gt_replay_open(&replay, path))
         return GT_EXIT_USAGE;
     gt_kernel_table_read(&table, &replay);
+    gt_replay_warn_if_rolled(&replay, "earlier GPU work is left out");
     gt_replay_warn(&replay, true);
     gt_replay_close(&replay);
     if (table.untimed)

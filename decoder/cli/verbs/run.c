@@ -12,6 +12,8 @@
 #include "decoder/output/store/store.h"
 #include "trace/format/path.h"
 
+#define GT_MIN_KEEP_BYTES (4U << 20)
+
 struct request {
     struct gt_launch launch;
     struct gt_policy policy;
@@ -21,6 +23,15 @@ struct request {
     bool skips_names;
 };
 
+static void take_keep(const struct gt_argument *argument)
+{
+    const uint64_t bytes = gt_argument_size(argument);
+    if (bytes < GT_MIN_KEEP_BYTES)
+        gt_usage_error("--keep takes a size of at least %s, not '%s'",
+                       gt_size_text(GT_MIN_KEEP_BYTES), argument->text);
+    *(const char **)argument->field = argument->text;
+}
+
 #define FIELD(member) GT_FIELD(struct request, member)
 
 static const struct gt_option options[] = {
@@ -28,6 +39,8 @@ static const struct gt_option options[] = {
       "where traces go (default " GT_DEFAULT_OUTPUT
       "): %n is the program, %h the host, %p the pid, %q{VAR} a variable",
       FIELD(launch.output) },
+    { "keep", 0, "SIZE", "keep each trace within SIZE, from 4MiB up, by dropping its oldest events",
+      FIELD(launch.keep), .take = take_keep },
     { "error-exitcode", 0, "N", "exit with N if the command succeeded but is not clean",
       FIELD(error_exitcode), .max = 255 },
     { "no-children", 0, NULL, "trace the first process only", FIELD(launch.skips_children) },

@@ -145,6 +145,8 @@ bool gt_export_callgrind(struct gt_export *job, struct gt_error *error)
     put_header(writer.out, job);
     struct costs totals = { { 0 } };
     GT_EACH(site, &sites.list) {
+        if (*site == sites.short_lived)
+            continue;
         const struct costs costs = costs_of(&sites, *site);
         put_site(&writer, *site, &costs);
         for (size_t i = 0; i < GT_COUNT_OF(events); i++)

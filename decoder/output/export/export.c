@@ -4,16 +4,24 @@
 
 static const char *const memory_words[] = { "device memory", "tensors", "pinned host memory" };
 
-static bool open_replay(struct gt_export *job, struct gt_error *error)
+bool gt_export_open(struct gt_export *job, struct gt_error *error)
 {
     if (job->replay.reader)
         gt_replay_close(&job->replay);
     return gt_replay_try_open(&job->replay, job->trace, error);
 }
 
+bool gt_export_survey(struct gt_export *job, struct gt_error *error)
+{
+    if (!gt_export_open(job, error))
+        return false;
+    gt_replay_run_to_end(&job->replay);
+    return true;
+}
+
 bool gt_export_replay(struct gt_export *job, struct gt_observer observer, struct gt_error *error)
 {
-    if (!open_replay(job, error))
+    if (!gt_export_open(job, error))
         return false;
     gt_model_observe(job->replay.model, observer);
     job->replay.hides_progress = job->out == stdout;
@@ -27,7 +35,7 @@ bool gt_export_read_sites(struct gt_export *job, struct gt_sites *sites, struct 
     *sites = (struct gt_sites){ .scope = gt_export_scope(job),
                                 .history = history,
                                 .times_by_bytes = job->times_by_bytes };
-    if (!open_replay(job, error))
+    if (!gt_export_open(job, error))
         return false;
     sites->model = job->replay.model;
     gt_sites_observe(sites);
@@ -36,6 +44,14 @@ bool gt_export_read_sites(struct gt_export *job, struct gt_sites *sites, struct 
         gt_sites_release(sites);
         return false;
     }
+    gt_replay_warn_if_rolled(&job->replay,
+                             history ? "the totals and the peak cover the whole run, and the other "
+                                       "snapshots before then are coarse"
+                                     : "the totals and the peak cover the whole run");
+    if (sites->adds_up_peaks)
+        gt_warn("%s: before then, the peak is the sum of each device's own peak, which may be too "
+                "high; with --device it is exact",
+                job->trace);
     gt_sites_name(sites, job->keeps_all_frames);
     return true;
 }

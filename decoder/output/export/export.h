@@ -9,7 +9,7 @@
 
 #include "decoder/analysis/site_totals.h"
 #include "decoder/base/moment.h"
-#include "decoder/replay/replay.h"
+#include "decoder/replay/restored.h"
 
 enum gt_weight { GT_WEIGH_PEAK, GT_WEIGH_LIVE, GT_WEIGH_ALLOCATED };
 
@@ -40,6 +40,7 @@ struct gt_export {
     /* The caller closes whichever of these is open afterwards, even if the export failed. */
     struct gt_replay replay;
     FILE *out;
+    bool has_stopped; /* that replay ended before the trace did */
 };
 
 bool gt_export_rmm(struct gt_export *job, struct gt_error *error);
@@ -55,7 +56,16 @@ static inline struct gt_scope gt_export_scope(const struct gt_export *job)
     return (struct gt_scope){ job->memory, job->device };
 }
 
-/* Replays the trace into a new model with this observer. Closes any earlier replay first. */
+/* Opens job->replay afresh, for a format that runs it by itself. Closes any earlier one first. */
+bool gt_export_open(struct gt_export *job, struct gt_error *error);
+
+/* Opens it and finds how the trace ends, which takes only the part after the newest checkpoint. */
+bool gt_export_survey(struct gt_export *job, struct gt_error *error);
+
+/*
+ * Opens it and replays the whole file with this observer. If the trace has rolled, the observer
+ * first hears of the blocks of a checkpoint; see decoder/replay/restored.h.
+ */
 bool gt_export_replay(struct gt_export *job, struct gt_observer observer, struct gt_error *error);
 
 /*

@@ -9,6 +9,8 @@ struct gt_perfetto {
     struct gt_packets packets;
     uint64_t pid, process_track;
     uint64_t since_ns, until_ns;
+    uint64_t seek_ns; /* where the replay may start; 0 for the start of the file */
+    bool has_gpu_times, has_resumed;
     uint64_t step_ns; /* the length of an interval of a thinned counter; 0 for no thinning */
     const char *device_names[GT_MAX_DEVICES];
     uint64_t device_tracks[GT_MAX_DEVICES];
@@ -18,6 +20,8 @@ struct gt_perfetto {
     struct gt_table streams;
     struct gt_waiting_launch *launches;
     uint64_t untimed_count;
+    uint64_t awaited_count;  /* launches up to until_ns whose GPU records have not come */
+    uint64_t latest_work_ns; /* the latest start of GPU work so far */
     struct gt_table range_tracks, domains, started_ranges;
     GT_LIST(struct gt_range_track *) lent_tracks;
     bool shows_ranges; /* the replay has reached since_ns */
@@ -45,6 +49,8 @@ void gt_perfetto_finish_memory(struct gt_perfetto *perfetto);
 
 /* perfetto_work.c: launches, and what ran on the GPU. */
 void gt_perfetto_work(struct gt_perfetto *perfetto, const struct gt_item *item);
+/* Whether records that are still to come may tell of GPU work that began by until_ns. */
+bool gt_perfetto_awaits_work(const struct gt_perfetto *perfetto);
 void gt_perfetto_finish_work(struct gt_perfetto *perfetto);
 
 /* perfetto_ranges.c: NVTX. */

@@ -107,15 +107,44 @@ void gt_perfetto_change(void *context, const struct gt_block *block, int64_t byt
     (void)blocks;
     struct gt_perfetto *const perfetto = context;
     const enum gt_tier memory = block->group->tier;
-    if (memory > GT_HOST_TIER)
-        return;
     const struct gt_model *const model = perfetto->job->replay.model;
+    if (memory > GT_HOST_TIER || (model->is_restored && !perfetto->has_resumed))
+        return;
     const int device = memory == GT_HOST_TIER ? GT_NO_DEVICE : block->group->device;
     struct counter *const counter = counter_of(perfetto, (enum figure)memory, device);
     set(perfetto, counter, model->time_ns, counter->last.bytes + (uint64_t)bytes);
     if (device >= 0 && (memory == GT_TENSOR_TIER || block->group->has_segments))
         set(perfetto, counter_of(perfetto, RESERVED, device), model->time_ns,
             model->devices[device]->tensors.reserved_bytes);
+}
+
+static void restore(struct counter *counter, uint64_t time_ns, uint64_t bytes)
+{
+    counter->last = (struct point){ time_ns, bytes, 1 };
+}
+
+/* A checkpoint lies before the time shown, so it gives only the levels at which counters start. */
+static void restore_counters(struct gt_perfetto *perfetto, const struct gt_model *model)
+{
+    GT_EACH(each, &model->groups) {
+        const struct gt_group *const group = *each;
+        if (group->tier > GT_HOST_TIER || !group->total.bytes)
+            continue;
+        struct counter *const counter =
+            counter_of(perfetto, (enum figure)group->tier,
+                       group->tier == GT_HOST_TIER ? GT_NO_DEVICE : group->device);
+        restore(counter, model->time_ns, counter->last.bytes + group->live.bytes);
+    }
+    for (int i = 0; i < GT_MAX_DEVICES; i++) {
+        const struct gt_device *const device = model->devices[i];
+        if (device && device->tensors.peak_reserved_bytes)
+            restore(counter_of(perfetto, RESERVED, i), model->time_ns,
+                    device->tensors.reserved_bytes);
+        if (device && device->has_usage)
+            restore(
+                counter_of(perfetto, device->last_usage.is_per_process ? OF_PROCESS : OF_DEVICE, i),
+                device->last_usage.time_ns, device->last_usage.used_bytes);
+    }
 }
 
 static void on_sample(struct gt_perfetto *perfetto, const uint64_t *field)
@@ -147,6 +176,8 @@ static void put_failure(struct gt_perfetto *perfetto, const struct gt_event *eve
 
 void gt_perfetto_memory(struct gt_perfetto *perfetto, const struct gt_item *item)
 {
+    if (gt_item_ends_checkpoint(item))
+        restore_counters(perfetto, perfetto->job->replay.model);
     if (item->record && item->record->type == GT_REC_SAMPLE)
         on_sample(perfetto, item->record->field);
     if (item->event && item->result == GT_CUDA_OUT_OF_MEMORY &&

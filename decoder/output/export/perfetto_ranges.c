@@ -89,9 +89,28 @@ static void start_showing(struct gt_perfetto *perfetto)
         put_open_ranges(perfetto, *lent);
 }
 
+static struct gt_range_track *track_for_new(struct gt_perfetto *perfetto,
+                                            const struct gt_range *range)
+{
+    return range->id ? borrow_track(perfetto, range)
+                     : track_of_thread(perfetto, range->tid, range->domain);
+}
+
+static void restore_ranges(struct gt_perfetto *perfetto, const struct gt_model *model)
+{
+    const struct gt_range *range;
+    for (size_t cursor = 0; (range = gt_model_next_range(model, &cursor));) {
+        struct gt_range_track *const track = track_for_new(perfetto, range);
+        if (!track->innermost || track->innermost->depth < range->depth)
+            track->innermost = range;
+    }
+}
+
 void gt_perfetto_ranges(struct gt_perfetto *perfetto, const struct gt_item *item)
 {
     const struct gt_model *const model = perfetto->job->replay.model;
+    if (gt_item_ends_checkpoint(item))
+        restore_ranges(perfetto, model);
     if (GT_UNLIKELY(!perfetto->shows_ranges) && model->time_ns >= perfetto->since_ns)
         start_showing(perfetto);
     const struct gt_event *const event = item->event;
@@ -102,9 +121,7 @@ void gt_perfetto_ranges(struct gt_perfetto *perfetto, const struct gt_item *item
         put(perfetto, GT_INSTANT, track_of_thread(perfetto, event->tid, (uint32_t)event->parent),
             model->time_ns, gt_perfetto_text(perfetto, event->name, UNNAMED));
     } else if (range && event->type == GT_RANGE_START) {
-        struct gt_range_track *const track =
-            range->id ? borrow_track(perfetto, range)
-                      : track_of_thread(perfetto, range->tid, range->domain);
+        struct gt_range_track *const track = track_for_new(perfetto, range);
         track->innermost = range;
         put(perfetto, GT_SLICE_BEGIN, track, model->time_ns,
             gt_perfetto_text(perfetto, range->name, UNNAMED));
@@ -126,6 +143,8 @@ static void release_domain(void *domain)
 /* A range that never ended is left open, and the viewer says so. */
 void gt_perfetto_finish_ranges(struct gt_perfetto *perfetto)
 {
+    if (!perfetto->shows_ranges)
+        start_showing(perfetto);
     const char *const lack = gt_model_why_ranges_lack(perfetto->job->replay.model);
     if (lack)
         gt_warn("%s: %s", perfetto->job->trace, lack);

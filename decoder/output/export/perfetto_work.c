@@ -9,11 +9,14 @@
 /* How many launches can wait for their GPU records. This is several of CUPTI's buffers' worth. */
 #define WAITING_LAUNCHES (1U << 17)
 #define LANES 32
+/* Copies have no launch to wait for, and their records may come this much out of order. */
+#define DISORDER_NS 1000000000U
 
 struct gt_waiting_launch {
     uint64_t time_ns, correlation, stream;
     const char *name; /* NULL in an empty place */
     uint32_t tid, result;
+    bool is_awaited; /* it counts in awaited_count */
 };
 
 /*
@@ -64,6 +67,8 @@ static void on_launch(struct gt_perfetto *perfetto, const struct gt_event *event
     struct gt_waiting_launch *const place =
         &perfetto->launches[launch.correlation % WAITING_LAUNCHES];
     put_launch(perfetto, place);
+    launch.is_awaited = launch.time_ns <= perfetto->until_ns;
+    perfetto->awaited_count += (uint64_t)launch.is_awaited - place->is_awaited;
     *place = launch;
 }
 
@@ -78,8 +83,11 @@ static void move_launch_before(struct gt_perfetto *perfetto, const uint64_t *fie
         return;
     struct gt_waiting_launch *const launch =
         &perfetto->launches[field[GT_GPU_CORRELATION] % WAITING_LAUNCHES];
-    if (launch->correlation == field[GT_GPU_CORRELATION])
-        launch->time_ns = GT_MIN(launch->time_ns, field[GT_GPU_START_NS] - 1);
+    if (launch->correlation != field[GT_GPU_CORRELATION])
+        return;
+    launch->time_ns = GT_MIN(launch->time_ns, field[GT_GPU_START_NS] - 1);
+    perfetto->awaited_count -= launch->is_awaited;
+    launch->is_awaited = false;
 }
 
 static uint64_t track_for(struct gt_perfetto *perfetto, const uint64_t *field, uint64_t end_ns)
@@ -133,6 +141,7 @@ static void on_gpu_work(struct gt_perfetto *perfetto, const struct gt_record *re
         return;
     }
     move_launch_before(perfetto, field);
+    perfetto->latest_work_ns = GT_MAX(perfetto->latest_work_ns, start_ns);
     if (end_ns < perfetto->since_ns || start_ns > perfetto->until_ns)
         return;
     struct gt_packets *const packets = &perfetto->packets;
@@ -153,6 +162,13 @@ void gt_perfetto_work(struct gt_perfetto *perfetto, const struct gt_item *item)
         on_launch(perfetto, item->event, item->result);
     else if (item->record && gt_gpu_work_word(item->record->type))
         on_gpu_work(perfetto, item->record);
+}
+
+bool gt_perfetto_awaits_work(const struct gt_perfetto *perfetto)
+{
+    return perfetto->has_gpu_times &&
+           (perfetto->awaited_count ||
+            perfetto->latest_work_ns <= perfetto->until_ns + DISORDER_NS);
 }
 
 void gt_perfetto_finish_work(struct gt_perfetto *perfetto)

@@ -17,6 +17,8 @@ struct log {
     GT_LIST(struct row) rows; /* for the current item, which gives their thread and time */
     struct gt_table taken;    /* the pointers of live blocks */
     struct gt_table pointers; /* by block */
+    GT_LIST(const struct gt_block *) restored; /* from a checkpoint, until its end */
+    bool has_resumed;
     uint64_t second;
     char clock[CLOCK_BYTES];
     struct gt_sink sink;
@@ -54,6 +56,10 @@ static void on_change(void *context, const struct gt_block *block, int64_t bytes
     if (!gt_scope_covers(gt_export_scope(log->job), block->group->tier, block->group->device) ||
         (blocks && block->is_asleep))
         return;
+    if (GT_UNLIKELY(log->job->replay.model->is_restored && !log->has_resumed)) {
+        GT_PUSH(&log->restored, block);
+        return;
+    }
     blocks = gt_change_in_presence(block, blocks);
     if (blocks <= 0)
         log_free(log, block);
@@ -84,25 +90,46 @@ static void flush(struct log *log)
     gt_export_check_output(log->job);
 }
 
-static void put_row(struct log *log, const struct gt_event *event, const struct row *row)
+static void put_row(struct log *log, uint32_t tid, uint64_t time_ns, uint64_t stream,
+                    const struct row *row)
 {
     struct gt_sink *const sink = &log->sink;
     if (sink->buffer + GT_SINK_BYTES - sink->at < GT_MAX_FIXED_BYTES)
         flush(log);
     const struct gt_model *const model = log->job->replay.model;
-    char *at = gt_put_number(sink->at, event->tid);
-    at = gt_put_word(put_time(log, at, model->process.wall_ns + model->time_ns), row->action);
+    char *at = gt_put_number(sink->at, tid);
+    at = gt_put_word(put_time(log, at, model->process.wall_ns + time_ns), row->action);
     at = gt_put_number(gt_put_hex(at, row->pointer), row->bytes);
     /* RMM's benchmark refuses a stream in decimal, and reads one in hex as the default one. */
-    at = event->stream > 1 ? gt_put_hex(at, event->stream) : gt_put_number(at, 0);
+    at = stream > 1 ? gt_put_hex(at, stream) : gt_put_number(at, 0);
     at[-1] = '\n';
     sink->at = at;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const struct gt_block *const a = *(void *const *)left, *const b = *(void *const *)right;
+    return a->seq != b->seq ? GT_COMPARE(a->seq, b->seq) : GT_COMPARE(a->address, b->address);
+}
+
+/* The log of a rolled trace opens with the blocks that were live, so that each free has a match. */
+static void put_restored_blocks(struct log *log)
+{
+    log->has_resumed = true;
+    GT_SORT(&log->restored, oldest_first);
+    GT_EACH(block, &log->restored) {
+        log_allocation(log, *block, (*block)->bytes);
+        put_row(log, (*block)->tid, (*block)->time_ns, 0, &log->rows.items[--log->rows.count]);
+    }
+    log->restored.count = 0;
 }
 
 static void on_item(void *context, struct gt_model *model, const struct gt_item *item)
 {
     struct log *const log = context;
     const struct gt_event *const event = item->event;
+    if (gt_item_ends_checkpoint(item))
+        put_restored_blocks(log);
     if (!event)
         return;
     if (event->type == GT_ALLOC && item->result &&
@@ -110,7 +137,7 @@ static void on_item(void *context, struct gt_model *model, const struct gt_item 
                         model->effect.device))
         GT_PUSH(&log->rows, (struct row){ "allocate failure", 0, event->bytes });
     GT_EACH(row, &log->rows)
-        put_row(log, event, row);
+        put_row(log, event->tid, model->time_ns, event->stream, row);
     log->rows.count = 0;
 }
 
@@ -118,8 +145,8 @@ bool gt_export_rmm(struct gt_export *job, struct gt_error *error)
 {
     /* The log is of one device. If the user chose none, a first pass has to find the only one. */
     const bool needs_first_pass = job->device == GT_NO_DEVICE && job->memory != GT_HOST_TIER;
-    if (needs_first_pass && !(gt_export_replay(job, (struct gt_observer){ 0 }, error) &&
-                              gt_export_check_scope(job, true, error)))
+    if (needs_first_pass &&
+        !(gt_export_survey(job, error) && gt_export_check_scope(job, true, error)))
         return false;
 
     struct log log = { .job = job, .second = UINT64_MAX };
@@ -127,8 +154,12 @@ bool gt_export_rmm(struct gt_export *job, struct gt_error *error)
     const bool is_done =
         gt_export_replay(job, (struct gt_observer){ on_change, on_item, &log }, error) &&
         (needs_first_pass || gt_export_check_scope(job, true, error));
-    if (is_done)
+    if (is_done) {
         flush(&log);
+        gt_replay_warn_if_rolled(&job->replay,
+                                 "of earlier blocks, the log has only those that were still live");
+    }
+    free(log.restored.items);
     gt_table_clear(&log.taken, NULL);
     gt_table_clear(&log.pointers, NULL);
     free(log.rows.items);

@@ -41,6 +41,7 @@ void gt_report_print_junit(FILE *out, const struct gt_report *report)
                             .type = "inconclusive",
                             .message = "the check is inconclusive",
                             .detail = gaps_text(report),
+                            .output = report->rolled_note,
                         });
     gt_junit_print(out, "gputrace", &cases);
     free(cases.items);
@@ -87,6 +88,8 @@ void gt_report_print_github(FILE *out, const struct gt_report *report)
         put_percent_encoded(out, gt_printable(*gap), "");
         fputc('\n', out);
     }
+    if (report->rolled_note)
+        fprintf(out, "%s\n", report->rolled_note);
     fprintf(out, "%s: %s\n", gt_verdict_word(report->verdict), gt_report_headline(report));
 }
 
@@ -106,6 +109,8 @@ void gt_report_print_markdown(FILE *out, const struct gt_report *report)
             gt_verdict_word(report->verdict), gt_report_headline(report),
             gt_size_text(report->leaked.bytes), gt_size_text(report->live.bytes),
             gt_size_text(report->peak_bytes), report->working_processes);
+    if (report->rolled_note)
+        put_code_block(out, report->rolled_note);
     if (report->gaps.count)
         put_code_block(out, gaps_text(report));
     if (gt_report_odd_one(report))

@@ -150,6 +150,9 @@ json_t *gt_report_json(const struct gt_report *report)
                                json_pack("{sI sI sb}", "peak_bytes", (json_int_t)each->peak_bytes,
                                          "leaked_bytes", (json_int_t)each->leaked_bytes, "idle",
                                          each->is_idle));
+        if (each->events_from_ns)
+            json_object_set_new(process, "events_from_ns",
+                                json_integer((json_int_t)each->events_from_ns));
         json_array_append_new(processes, process);
     }
     json_t *const notes = json_array();

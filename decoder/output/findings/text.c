@@ -122,6 +122,8 @@ void gt_report_print_text(FILE *out, const struct gt_report *report)
             gt_verdict_word(report->verdict), style.plain, gt_report_headline(report));
     if (report->processes.count)
         print_totals(out, report);
+    if (report->rolled_note)
+        fprintf(out, "%s%s%s\n", style.dim, report->rolled_note, style.plain);
     if (gt_report_common_caller(report))
         fprintf(out, "%s\n", gt_printable(gt_report_common_caller(report)));
     if (gt_report_odd_one(report))
@@ -135,12 +137,14 @@ void gt_report_print_text(FILE *out, const struct gt_report *report)
     print_findings(out, report, &report->held, MAX_HELD);
     if (report->policy->shows_suppressed)
         print_findings(out, report, &report->suppressed, SIZE_MAX);
-    if (report->libraries.count || report->notes.count)
+    if (report->libraries.count || report->notes.count > !!report->rolled_note)
         fputc('\n', out);
     GT_EACH(total, &report->libraries)
         fprintf(out, "suppressed: %s in %s (%s%s)\n", gt_size_text(total->amount.bytes),
                 gt_count_text(total->amount.blocks, "block"), gt_printable(total->library),
                 total->is_pool ? "'s pool" : "");
-    GT_EACH(note, &report->notes)
-        fprintf(out, "%snote: %s%s\n", style.dim, gt_printable(*note), style.plain);
+    GT_EACH(note, &report->notes) {
+        if (*note != report->rolled_note)
+            fprintf(out, "%snote: %s%s\n", style.dim, gt_printable(*note), style.plain);
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "decoder/base/text.h"
 #include "decoder/output/page/data.h"
+#include "decoder/replay/restored.h"
 
 #define ROOM_PER_FAILURE_BYTES 4000 /* a failure and its state cannot be thinned away */
 
@@ -53,6 +54,9 @@ json_t *gt_page_process(const char *path, struct gt_model *finished, struct gt_p
     if (!gt_charts_read(&charts, path, finished, max_bytes / ROOM_PER_FAILURE_BYTES))
         return NULL;
     json_t *const json = identity_json(&charts.replay, finished);
+    if (charts.replay.model->is_restored)
+        json_object_set_new(json, "detailFrom",
+                            json_integer((json_int_t)gt_replay_events_from_ns(&charts.replay)));
     json_object_set_new(json, "failures", failures_json(&charts, stacks));
     json_object_set_new(json, "activity",
                         gt_lanes_json(charts.lanes, charts.replay.model, max_bytes / 5));

@@ -1,6 +1,8 @@
 /* The summary of a job, as text: its totals, and then the process that matters most in full. */
 #include "decoder/output/summary/text.h"
 
+#include "decoder/replay/restored.h"
+
 #define SITE_ROWS 10
 
 static void print_strays(FILE *out, const struct gt_job *job)
@@ -68,12 +70,23 @@ static void print_processes(FILE *out, const struct gt_job *job)
     gt_print_rest(out, job->working_count, LONG_TABLE_ROWS, "more process");
 }
 
+static void print_rolled(FILE *out, const struct gt_job *job)
+{
+    struct gt_rolled_traces rolled = { 0 };
+    GT_EACH(process, &job->processes)
+        gt_rolled_traces_add(&rolled, (*process)->start_wall_ns, (*process)->events_from_ns);
+    if (rolled.count)
+        fprintf(out, "%s; " GT_COVERS_WHOLE_RUN "\n",
+                gt_rolled_traces_text(&rolled, job->processes.count));
+}
+
 static void print_job(FILE *out, const struct gt_job *job)
 {
     const struct gt_style style = gt_style_for(out);
     const struct gt_summary *const first = job->processes.items[0];
     fprintf(out, "%s%s on %s%s\n", style.bold, gt_count_text(job->working_count, "process"),
             gt_count_text(job->gpus.count, "GPU"), style.plain);
+    print_rolled(out, job);
     if (first->failure.is_fatal) {
         fprintf(out, "%s was the first to run out of memory\n", gt_printable(first->label));
         gt_print_failure(out, &first->failure);

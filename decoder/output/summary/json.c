@@ -263,6 +263,8 @@ static void put_identity_members(struct gt_json_stream *stream, const struct gt_
                         gt_json_index(process->at_ns), "since_ns", gt_json_index(process->since_ns),
                         "python_end_ns", gt_json_index(process->python_end_ns), "idle",
                         process->is_idle);
+    if (process->events_from_ns)
+        gt_json_put(stream, "events_from_ns", json_integer(NUMBER(process->events_from_ns)));
 }
 
 static void put_process(struct gt_json_stream *stream, const struct gt_summary *process)

@@ -138,8 +138,10 @@ static void print_coverage(FILE *out, const struct gt_summary *summary)
     if (coverage->cupti_cap_bytes)
         fprintf(out, "  CUPTI's own GPU buffers are capped at %s for each context\n",
                 gt_size_text(coverage->cupti_cap_bytes));
-    GT_EACH(note, &summary->notes)
-        fprintf(out, "  note: %s\n", gt_printable(*note));
+    GT_EACH(note, &summary->notes) {
+        if (*note != summary->rolled_note)
+            fprintf(out, "  note: %s\n", gt_printable(*note));
+    }
 }
 
 const char *gt_ending_text(const struct gt_summary *summary)
@@ -184,6 +186,8 @@ void gt_print_summary(FILE *out, const struct gt_summary *summary, bool shows_fa
     /* With --at or --since, what is held is the answer that was asked for, so it comes early. */
     const bool has_window = summary->at_ns >= 0 || summary->since_ns >= 0;
     print_identity(out, summary);
+    if (summary->rolled_note)
+        fprintf(out, "%s\n", summary->rolled_note);
     gt_print_ranges(out, &summary->ranges);
     if (has_window)
         print_held(out, summary, LONG_TABLE_ROWS);
