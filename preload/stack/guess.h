@@ -34,6 +34,16 @@ struct gt_guesser {
 extern __thread struct gt_guesser gt_guesser;
 extern _Atomic uint64_t gt_guesses[1U << (GT_GUESS_LINE_BITS + GT_GUESS_COLUMN_BITS)];
 
+/* Call it once for each stack. If it returns false, leave the other functions alone. */
+static inline bool gt_guess_is_worth_it(void)
+{
+    if (gt_guesser.credit > -GT_GUESS_FIRST_CREDIT)
+        return true;
+    if (--gt_guesser.credit < -GT_GUESS_REST)
+        gt_guesser.credit = 0;
+    return false;
+}
+
 /* Returns 0 if there is no guess. */
 static inline uint64_t gt_guess_next(void)
 {
@@ -50,11 +60,6 @@ static inline uint32_t gt_guess_line_of(uint64_t history)
 static inline uint64_t gt_guess_learn(uint64_t stack)
 {
     struct gt_guesser *const self = &gt_guesser;
-    if (self->credit <= -GT_GUESS_FIRST_CREDIT) {
-        if (--self->credit < -GT_GUESS_REST)
-            self->credit = 0;
-        return self->next = 0;
-    }
     if (GT_UNLIKELY(stack != self->next)) {
         atomic_store_explicit(&gt_guesses[self->slot], stack, memory_order_release);
         self->credit--;

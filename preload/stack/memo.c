@@ -5,9 +5,9 @@
 #include "trace/write/fork.h"
 
 /*
- * The store has a fixed size. When it is full, or when a module is unloaded, a new generation
- * begins and fills it again from the start. Another thread may be reading it then, so a reader
- * tests the generation between loading a check and using it.
+ * The store holds runs of checks. It has a fixed size. When it is full, or when a module is
+ * unloaded, a new generation begins and fills it again from the start. Another thread may be
+ * reading it then, so a reader tests the generation between loading a word and using it.
  */
 #define START_BITS 21
 #define COUNT_BITS 16
@@ -15,24 +15,42 @@
 #define STORE_WORDS (1U << START_BITS)
 #define MAX_MEMOS 32000
 
-/* Checks are loaded this many at a time. A memo's last check is repeated to fill the last group. */
+/* Checks are loaded this many at a time. A run's last check is repeated to fill the last group. */
 #define GROUP 4
 #define WORDS_PER_CACHE_LINE 8
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* A reference to a memo. In the store, the stack's id comes just before the checks. */
-union memo {
+/* The word before a run. Only a whole memo has an id here, since the tree's runs are shared. */
+union header {
     uint64_t word;
     struct {
-        uint64_t start : START_BITS, has_relative : 1, count : COUNT_BITS;
-        uint64_t tree : GENERATION_BITS + 1; /* the generation, and whose stack it is */
+        uint32_t stack_id;
+        uint16_t count;
+        bool has_relative;
+    };
+};
+
+/* A node of the tree: the run that is left to check, and the stack that it is if all match. */
+union node {
+    uint64_t word;
+    struct {
+        uint32_t stack_id, start;
+    };
+};
+
+/* A second copy of a memo in one run, which is what a guess refers to. */
+union whole {
+    uint64_t word;
+    struct {
+        uint64_t start : START_BITS, count : COUNT_BITS, tree : GENERATION_BITS + 1;
     };
 };
 
 GT_DEFINE_MUTEX(lock);
 static struct {
     _Atomic uint32_t generation;
-    struct gt_index branches; /* by branch_key */
+    struct gt_index nodes, wholes; /* both by the key of a node */
+    struct gt_index runs;          /* a shared run's hash to its start */
     uint32_t used_words, memo_count;
 } self GT_HOT_DATA = { .generation = 1 };
 static _Atomic uint64_t store[STORE_WORDS];
@@ -42,15 +60,15 @@ static uint32_t tree_of(uint32_t generation, bool is_on_own_stack)
     return generation << 1 | is_on_own_stack;
 }
 
-/* Leads from a check that found another value. The root of a tree is a place past the store. */
-static uint64_t branch_key(uint64_t place, uint64_t value)
-{
-    return (place + 1) * 0xd6e8feb86659fd93U ^ value;
-}
-
 static uint64_t root_key(bool is_on_own_stack, uint64_t return_address)
 {
-    return branch_key(STORE_WORDS + is_on_own_stack, return_address);
+    return return_address << 1 | is_on_own_stack;
+}
+
+/* The key of the node for stacks that have another value at one check of a node's run. */
+static uint64_t branch_key(uint64_t key, size_t place, uint64_t value)
+{
+    return gt_mix(key, place) ^ value;
 }
 
 static uint64_t load(size_t place)
@@ -79,10 +97,10 @@ ALWAYS_INLINE uint64_t word_for(uint64_t check, const uintptr_t *frame, bool may
 
 /*
  * Makes the checks from `at` to `end`. Returns the place of the first that fails, and sets *found.
- * If none fails, or the generation has passed, the result is `end`.
+ * Returns 0 if none fails, and also if the generation has passed.
  */
-ALWAYS_INLINE size_t compare_as(bool may_be_relative, const uintptr_t *frame, uint32_t generation,
-                                size_t at, size_t end, uint64_t *found)
+ALWAYS_INLINE size_t compare(bool may_be_relative, const uintptr_t *frame, uint32_t generation,
+                             size_t at, size_t end, uint64_t *found)
 {
     for (; at < end; at += GROUP) {
         const uint64_t checks[GROUP] = { load(at), load(at + 1), load(at + 2), load(at + 3) };
@@ -95,72 +113,118 @@ ALWAYS_INLINE size_t compare_as(bool may_be_relative, const uintptr_t *frame, ui
                 return at + i;
         }
     }
-    return end;
+    return 0;
 }
 
-/* Returns the stack's memo, or 0. The caller must then test that the generation has not passed. */
-ALWAYS_INLINE union memo search(const uintptr_t *frame, uint32_t generation, bool is_on_own_stack,
-                                union memo guess)
+/* Returns the stack's id or 0, and leaves in *key that of the last node. */
+ALWAYS_INLINE uint32_t search(const uintptr_t *frame, uint32_t generation, uint64_t *key)
 {
-    const uint32_t tree = tree_of(generation, is_on_own_stack);
-    const uint64_t root = root_key(
-        is_on_own_stack, frame[GT_ARCH_FRAME_POINTER_WORDS - GT_ARCH_RETURN_ADDRESS_WORDS]);
-    bool is_guess = guess.tree == tree;
-    union memo memo = { is_guess ? guess.word : gt_index_get(&self.branches, root) };
-    for (size_t confirmed = !is_guess; memo.word; is_guess = false) {
-        const size_t first = memo.start + confirmed, end = (size_t)memo.start + memo.count;
+    for (union node node; (node.word = gt_index_get(&self.nodes, *key));) {
+        const union header header = { load(node.start - 1) };
+        const size_t end = (size_t)node.start + header.count;
         uint64_t found = 0;
-        const size_t failed = memo.has_relative
-                                  ? compare_as(true, frame, generation, first, end, &found)
-                                  : compare_as(false, frame, generation, first, end, &found);
-        if (failed == end)
-            break;
-        confirmed = is_guess ? 1 : failed - memo.start + 1;
-        memo.word = gt_index_get(&self.branches, is_guess ? root : branch_key(failed, found));
+        const size_t failed = header.has_relative
+                                  ? compare(true, frame, generation, node.start, end, &found)
+                                  : compare(false, frame, generation, node.start, end, &found);
+        if (!failed)
+            return node.stack_id;
+        *key = branch_key(*key, failed, found);
     }
-    return memo;
+    return 0;
+}
+
+/* Returns the stack's id if the guess is right, or else 0. */
+ALWAYS_INLINE uint32_t try_guess(const uintptr_t *frame, uint32_t generation, union whole guess)
+{
+    uint64_t found;
+    const size_t end = (size_t)guess.start + guess.count;
+    return compare(true, frame, generation, guess.start, end, &found)
+               ? 0
+               : (union header){ load(guess.start - 1UL) }.stack_id;
+}
+
+ALWAYS_INLINE void prefetch(union whole memo)
+{
+    const uintptr_t start = (uintptr_t)&store[memo.start - 1];
+    for (size_t i = 0; i <= (size_t)memo.count + GROUP; i += WORDS_PER_CACHE_LINE)
+        __builtin_prefetch((const void *)(start + i * sizeof *store));
 }
 
 __attribute__((hot)) uint32_t gt_memo_confirm(const uintptr_t *frame, bool is_on_own_stack)
 {
     const uint32_t generation = atomic_load_explicit(&self.generation, memory_order_acquire);
-    const union memo memo =
-        search(frame, generation, is_on_own_stack, (union memo){ gt_guess_next() });
-    if (GT_UNLIKELY(!memo.word))
-        return 0;
-    const uint32_t id = (uint32_t)load(memo.start - 1UL);
+    const bool is_guessing = gt_guess_is_worth_it();
+    union whole memo = { is_guessing ? gt_guess_next() : 0 };
+    uint32_t id = 0;
+    if (memo.tree == tree_of(generation, is_on_own_stack))
+        id = try_guess(frame, generation, memo);
+    if (!id) {
+        uint64_t key = root_key(is_on_own_stack,
+                                frame[GT_ARCH_FRAME_POINTER_WORDS - GT_ARCH_RETURN_ADDRESS_WORDS]);
+        id = search(frame, generation, &key);
+        memo.word = is_guessing && id ? gt_index_get(&self.wholes, key) : 0;
+    }
     if (GT_UNLIKELY(!is_current(generation)))
         return 0;
-
     /* The memo that is likely to be next can reach the cache while the program runs. */
-    const union memo next = { gt_guess_learn(memo.word) };
-    for (size_t i = 0; next.word && i < (size_t)next.count + WORDS_PER_CACHE_LINE;
-         i += WORDS_PER_CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)&store[next.start - 1] + i * sizeof *store));
+    if (memo.word && (memo.word = gt_guess_learn(memo.word)))
+        prefetch(memo);
     return id;
 }
 
-/* The index is cleared first, so that a reader of the new generation finds no old memo in it. */
+/* The indexes are cleared first, so that a reader of the new generation finds nothing old. */
 static void begin_generation(void)
 {
-    gt_index_clear(&self.branches);
+    gt_index_clear(&self.nodes);
+    gt_index_clear(&self.wholes);
+    gt_index_clear(&self.runs);
     self.generation = self.generation % ((1U << GENERATION_BITS) - 1) + 1;
     self.used_words = self.memo_count = 0;
 }
 
-/* Returns the key under which a memo of these checks belongs, or 0 if one answers for them. */
-static uint64_t find_free_branch(bool is_on_own_stack, const uint64_t *checks, uint32_t count)
+/* Returns the run's start. It takes at most count + GROUP words. */
+static uint32_t store_run(uint32_t stack_id, const uint64_t *checks, uint32_t count)
 {
-    uint64_t key = root_key(is_on_own_stack, value_of(checks[0]));
-    size_t i = 1;
-    for (union memo memo; (memo.word = gt_index_get(&self.branches, key)); i++) {
-        while (i < count && i < memo.count && load(memo.start + i) == checks[i])
-            i++;
-        if (i >= count || i >= memo.count)
-            return 0;
-        key = branch_key(memo.start + i, value_of(checks[i]));
+    const uint32_t start = self.used_words + 1, padded = count ? count + GROUP - 1 : 0;
+    union header header = { .word = 0 };
+    header.stack_id = stack_id;
+    header.count = (uint16_t)count;
+    for (uint32_t i = 0; i < padded; i++) {
+        const uint64_t check = checks[i < count ? i : count - 1];
+        header.has_relative |= !!(check & GT_CHECK_RELATIVE);
+        atomic_store_explicit(&store[start + i], check, memory_order_release);
     }
-    return key;
+    atomic_store_explicit(&store[start - 1], header.word, memory_order_release);
+    self.used_words = start + padded;
+    return start;
+}
+
+static uint32_t store_shared_run(const uint64_t *checks, uint32_t count)
+{
+    const uint64_t hash = gt_mix_words(count + 1, checks, count);
+    uint32_t start = (uint32_t)gt_index_get(&self.runs, hash);
+    if (!start)
+        gt_index_put(&self.runs, hash, start = store_run(0, checks, count));
+    return start;
+}
+
+/*
+ * Follows a walk's checks through the tree, and leaves in *key that of the node that is missing.
+ * Returns how many checks lead there, or 0 if the tree already has an answer for them.
+ */
+static uint32_t find_gap(const uint64_t *checks, uint32_t count, uint64_t *key)
+{
+    uint32_t done = 1;
+    for (union node node; (node.word = gt_index_get(&self.nodes, *key));) {
+        const size_t end = (size_t)node.start + (union header){ load(node.start - 1) }.count;
+        size_t at = node.start;
+        for (; at < end && done < count && load(at) == checks[done]; at++)
+            done++;
+        if (at == end || done == count)
+            return 0;
+        *key = branch_key(*key, at, value_of(checks[done++]));
+    }
+    return done;
 }
 
 void gt_memo_add(bool is_on_own_stack, uint32_t stack_id, const uint64_t *checks, uint32_t count)
@@ -168,21 +232,19 @@ void gt_memo_add(bool is_on_own_stack, uint32_t stack_id, const uint64_t *checks
     if (!count || count >> COUNT_BITS)
         return;
     pthread_mutex_lock(&lock);
-    if (self.memo_count == MAX_MEMOS || count + GROUP > STORE_WORDS - self.used_words)
+    if (self.memo_count == MAX_MEMOS || 2 * (count + GROUP) >= STORE_WORDS - self.used_words)
         begin_generation();
-    const uint64_t key = find_free_branch(is_on_own_stack, checks, count);
-    if (key) {
-        union memo memo = { .start = self.used_words + 1,
-                            .count = count,
-                            .tree = tree_of(self.generation, is_on_own_stack) };
-        atomic_store_explicit(&store[self.used_words++], stack_id, memory_order_release);
-        for (uint32_t i = 0; i < count + GROUP - 1; i++) {
-            const uint64_t check = checks[i < count ? i : count - 1];
-            memo.has_relative |= !!(check & GT_CHECK_RELATIVE);
-            atomic_store_explicit(&store[self.used_words++], check, memory_order_release);
-        }
+    uint64_t key = root_key(is_on_own_stack, value_of(checks[0]));
+    const uint32_t done = find_gap(checks, count, &key);
+    if (done) {
+        const union whole whole = { .start = store_run(stack_id, checks, count),
+                                    .count = count,
+                                    .tree = tree_of(self.generation, is_on_own_stack) };
+        const union node node = { .stack_id = stack_id,
+                                  .start = store_shared_run(checks + done, count - done) };
+        gt_index_put(&self.wholes, key, whole.word);
+        gt_index_put(&self.nodes, key, node.word);
         self.memo_count++;
-        gt_index_put(&self.branches, key, memo.word);
     }
     pthread_mutex_unlock(&lock);
 }

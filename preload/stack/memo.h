@@ -7,7 +7,9 @@
  * Checks are made in order, so we never read a word that a walk would not read.
  *
  * The memos form a tree. At the first word that differs, an index leads to a memo that has the word
- * that was found, and the comparison goes on there.
+ * that was found, and the comparison goes on there. Stacks with the same outer callers share that
+ * part of their memo, which keeps the tree in the cache. A memo that guess.h predicts is tried
+ * first.
  */
 #pragma once
 
