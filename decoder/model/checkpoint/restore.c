@@ -27,6 +27,15 @@ static void set_text(char **text, const struct gt_record *record)
     *text = gt_record_text(record);
 }
 
+/* Whoever finds any part of a process's identity takes it that there is a host and a program. */
+static void ensure_names(struct gt_process *process)
+{
+    if (process->host)
+        return;
+    process->host = gt_checked(strdup(""));
+    process->program = gt_checked(strdup(""));
+}
+
 static void restore_text(struct gt_model *model, const struct gt_record *record)
 {
     struct gt_process *const process = &model->process;
@@ -35,11 +44,12 @@ static void restore_text(struct gt_model *model, const struct gt_record *record)
         role >= GT_TEXT_DEVICE_NAME
             ? gt_model_device(model, (int64_t)record->field[GT_STATE_TEXT_DEVICE])
             : NULL;
-    /* Whoever finds a host takes it that there is a program too. */
-    if (role == GT_TEXT_PROGRAM || (role == GT_TEXT_HOST && !process->program))
-        set_text(&process->program, record);
+    if (role >= GT_TEXT_HOST && role <= GT_TEXT_ARGUMENT)
+        ensure_names(process);
     if (role == GT_TEXT_HOST)
         set_text(&process->host, record);
+    else if (role == GT_TEXT_PROGRAM)
+        set_text(&process->program, record);
     else if (role == GT_TEXT_ARGUMENT)
         GT_PUSH(&process->command, gt_record_text(record));
     else if (role == GT_TEXT_NOTE)
@@ -221,6 +231,8 @@ static void restore_device(struct gt_model *model, struct gt_row *row)
 static void restore_totals(struct gt_model *model, struct gt_row *row)
 {
     gt_row_totals(row, model);
+    if (model->process.pid)
+        ensure_names(&model->process);
     gt_periods_locate(&model->periods);
     /* Beginning the blocks counted as work, and the groups' floors refer to that count. */
     GT_EACH(each, &model->groups) {
@@ -302,7 +314,8 @@ static void restore_row(struct gt_model *model, const struct gt_record *record)
     if (kind == GT_ROW_TEXT)
         restore_text(model, record);
     else
-        restorers[kind](model, &(struct gt_row){ .in = { numbers, numbers + record->text_bytes } });
+        restorers[kind](
+            model, &(struct gt_row){ .in.at = numbers, .in.end = numbers + record->text_bytes });
 }
 
 void gt_restoration_begin(struct gt_model *model, const struct gt_record *record)
