@@ -7,11 +7,14 @@
 bool checked_model_apply(void *context, const struct gt_item *item)
 {
     struct checked_model *const checked = context;
-    INSIST(!item->event != !item->record && item->seq >= checked->next_seq);
+    INSIST(!item->event != !item->record);
+    /* All the records of a checkpoint have the number of the last item that it stands for. */
+    INSIST(item->seq + (item->record && !checked->has_seen_event) >= checked->next_seq);
     checked->next_seq = item->seq + 1;
     if (item->event) {
         INSIST(item->event->time >= checked->time_ns);
         checked->time_ns = item->event->time;
+        checked->has_seen_event = true;
     }
     gt_model_apply(checked->model, item);
     return true;
@@ -68,10 +71,12 @@ void checked_model_finish(struct checked_model *checked)
     GT_EACH(group, &model->groups) {
         struct gt_series series = { .count = gt_period_count(model) + 1 };
         gt_floors_read(model, *group, series.floors);
-        for (size_t i = 0; i < series.count; i++)
-            INSIST(series.floors[i].blocks <= (*group)->total.blocks);
         const struct gt_trend trend = gt_trend_find(&series);
         INSIST(!trend.shape || (trend.from <= trend.end && trend.to <= trend.end));
+        if (model->is_restored && checked->may_be_forged)
+            continue;
+        for (size_t i = 0; i < series.count; i++)
+            INSIST(series.floors[i].blocks <= (*group)->total.blocks);
         INSIST(gt_group_at(model, *group, GT_AT_PEAK).blocks <= (*group)->total.blocks);
         INSIST(gt_group_at(model, *group, GT_AT_FAILURE).blocks <= (*group)->total.blocks);
     }

@@ -14,6 +14,8 @@
 struct checked_model {
     struct gt_model *model;
     uint64_t next_seq, time_ns;
+    bool has_seen_event;
+    bool may_be_forged; /* a checkpoint may have given it a history that cannot have happened */
 };
 
 /* An item sink. */

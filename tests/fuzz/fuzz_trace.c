@@ -1,20 +1,21 @@
 /*
  * The libFuzzer target. Checksums would stop nearly every mutation of a file, so an input's first
- * byte says how deep to put the rest. A real trace is a valid input as it is.
+ * byte says how deep to put the rest. A real trace is a valid input as it is. If the input
+ * becomes a file, its last byte also picks a report to make of that file.
  */
-#include <fcntl.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "decoder/base/session.h"
+#include "decoder/model/checkpoint/checkpoint.h"
 #include "tests/fuzz/checked_model.h"
+#include "tests/fuzz/checkpointed.h"
+#include "tests/fuzz/files.h"
 #include "tests/fuzz/items.h"
+#include "tests/fuzz/reports.h"
+#include "tests/fuzz/same_model.h"
 #include "trace/format/names.h"
-#include "trace/format/record.h"
 #include "trace/read/reader.h"
-#include "trace/write/pack.h"
-
-#define TRACE_ID 1
 
 enum mode {
     AS_FILE = GT_FILE_MAGIC & 0xff,
@@ -22,37 +23,10 @@ enum mode {
     AS_NAMES = 'N',        /* the names in an appendix, under valid checksums */
     AS_LIVE_FILE = 'L',    /* the slots of a live file */
     AS_PACKED_ITEMS = 'P', /* items that go through the packer and the reader */
+    AS_CHECKPOINTED = 'K', /* a trace with checkpoints; see checkpointed.h */
+    AS_ROUND_TRIPS = 'R',  /* items for a model that is saved and restored; see same_model.h */
     /* Any other: items that go straight to the model. */
 };
-
-static char folder[] = "/tmp/gputrace-fuzz-XXXXXX", trace_path[64], live_path[64];
-
-static void remove_files(void)
-{
-    unlink(trace_path);
-    unlink(live_path);
-    rmdir(folder);
-}
-
-static void write_at(const char *path, const void *data, size_t size_bytes, size_t offset)
-{
-    const int fd = open(path, O_WRONLY | O_CREAT, 0600);
-    INSIST(fd >= 0 && pwrite(fd, data, size_bytes, (off_t)offset) == (ssize_t)size_bytes);
-    close(fd);
-}
-
-static void write_trace(const void *chunks, size_t size_bytes)
-{
-    static struct gt_file_header header = { .magic = GT_FILE_MAGIC,
-                                            .rest_bytes = sizeof header - 8,
-                                            .signature = GT_FILE_SIGNATURE,
-                                            .version = GT_FORMAT_VERSION,
-                                            .trace_id = TRACE_ID };
-    header.committed_bytes = sizeof header + size_bytes;
-    header.check = GT_HEADER_CHECK(&header);
-    write_at(trace_path, &header, sizeof header, 0);
-    write_at(trace_path, chunks, size_bytes, sizeof header);
-}
 
 static void check_names(void *context, const struct gt_named_binary *binary,
                         const struct gt_named_address *address)
@@ -81,19 +55,27 @@ static void survey(struct gt_reader *reader)
     gt_reader_read_records(reader, check_record, NULL);
 }
 
-/* Returns whether the trace was found whole. */
-static bool replay(struct checked_model *checked)
+/*
+ * Reads the trace from its start, or from the last checkpoint by `seek_ns` if that is not 0. Checks
+ * the result against `expected`, unless that is NULL. Returns whether the trace was found whole.
+ */
+static bool replay(uint64_t seek_ns, struct gt_model *expected)
 {
     char error[128];
     struct gt_reader *const reader = gt_reader_open(trace_path, error, sizeof error);
-    if (reader) {
+    if (!reader)
+        return false;
+    struct checked_model checked = { .model = gt_model_create(), .may_be_forged = !expected };
+    if (seek_ns)
+        gt_reader_seek(reader, seek_ns, GT_RULES_VERSION);
+    else
         survey(reader);
-        gt_reader_read(reader, GT_READ_ALL, checked_model_apply, checked);
-    }
-    const bool is_whole = reader && !*gt_reader_status(reader)->damage;
+    gt_reader_read(reader, GT_READ_ALL, checked_model_apply, &checked);
+    const bool is_whole = !*gt_reader_status(reader)->damage;
     gt_reader_close(reader);
-    unlink(trace_path);
-    unlink(live_path);
+    if (expected)
+        insist_on_same_state(expected, checked.model);
+    checked_model_finish(&checked);
     return is_whole;
 }
 
@@ -110,7 +92,7 @@ static void write_columns(struct gt_span in)
         (uint32_t)ZSTD_compress(chunk + sizeof header, room, in.at, header.raw_bytes, 1);
     header.check = GT_HEADER_CHECK(&header);
     memcpy(chunk, &header, sizeof header);
-    write_trace(chunk, sizeof header + header.packed_bytes);
+    write_trace(GT_FORMAT_VERSION, chunk, sizeof header + header.packed_bytes);
     free(chunk);
 }
 
@@ -121,7 +103,7 @@ static void write_names(struct gt_span in)
     appendix.names_bytes = (size_t)(in.end - in.at) - appendix.live_bytes;
     size_t size_bytes;
     void *const packed = gt_checked(gt_appendix_pack(&appendix, &size_bytes));
-    write_trace("", 0);
+    write_trace(GT_FORMAT_VERSION, "", 0);
     write_at(trace_path, packed, size_bytes, sizeof(struct gt_file_header));
     free(packed);
 }
@@ -151,77 +133,85 @@ static void write_live_file(struct gt_span in)
         write_at(live_path, &slot, sizeof slot,
                  offsetof(struct gt_ring, slots[seq % GT_RING_SLOTS]));
     }
-    write_trace("", 0);
-}
-
-static bool pack_item(void *packer, const struct gt_item *item)
-{
-    const struct gt_record *const record = item->record;
-    if (!record) {
-        gt_packer_add_event(packer, item->event, item->event->time, item->result);
-        return true;
-    }
-    static uint8_t bytes[GT_MAX_RECORD_BYTES];
-    const size_t head_bytes =
-        gt_record_encode_head(bytes, record->type, record->field, record->field_count);
-    memcpy(bytes + head_bytes, record->text, record->text_bytes);
-    gt_packer_add_record(packer, bytes, head_bytes + record->text_bytes);
-    return true;
+    write_trace(GT_FORMAT_VERSION, "", 0);
 }
 
 static void write_packed_items(struct gt_span in)
 {
-    static struct gt_packer *packer;
-    if (!packer)
-        packer = gt_checked(gt_packer_create());
-    gt_packer_begin(packer, 0);
+    struct gt_packer *const packer = begin_chunk(0);
     generate_items(in, pack_item, packer);
     size_t size_bytes;
     const void *const chunk = gt_packer_finish(packer, &size_bytes);
     INSIST(chunk);
-    write_trace(chunk, size_bytes);
+    write_trace(GT_FORMAT_VERSION, chunk, size_bytes);
+}
+
+static void check_checkpointed_trace(struct gt_span in, uint8_t choice)
+{
+    struct gt_model *const expected = write_checkpointed_trace(in);
+    const uint64_t seeks_ns[] = { 0, 4, 4000, UINT64_MAX };
+    INSIST(replay(seeks_ns[choice / 4 % GT_COUNT_OF(seeks_ns)], expected) || !expected);
+    if (expected)
+        gt_model_destroy(expected);
+}
+
+/* Returns whether the input has become a file. */
+static bool try_input(const uint8_t *data, size_t size_bytes)
+{
+    const struct gt_span rest = { .at = data + 1, .end = data + size_bytes };
+    switch (*data) {
+    case AS_FILE:
+        write_at(trace_path, data, size_bytes, 0);
+        replay(UINT64_MAX, NULL);
+        break;
+    case AS_COLUMNS:
+        write_columns(rest);
+        break;
+    case AS_NAMES:
+        write_names(rest);
+        break;
+    case AS_LIVE_FILE:
+        write_live_file(rest);
+        break;
+    case AS_PACKED_ITEMS:
+        write_packed_items(rest);
+        INSIST(replay(0, NULL));
+        return true;
+    case AS_CHECKPOINTED:
+        check_checkpointed_trace(rest, data[size_bytes - 1]);
+        return true;
+    case AS_ROUND_TRIPS:
+        check_round_trips(rest);
+        return false;
+    default: {
+        struct checked_model checked = { .model = gt_model_create() };
+        generate_items(rest, checked_model_apply, &checked);
+        checked_model_finish(&checked);
+        return false;
+    }
+    }
+    replay(0, NULL);
+    return true;
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
-    INSIST(mkdtemp(folder));
-    snprintf(trace_path, sizeof trace_path, "%s/t.gtrace", folder);
-    snprintf(live_path, sizeof live_path, "%s/t.gtrace" GT_LIVE_SUFFIX, folder);
-    gt_session_enter(gt_session_create(&(struct gt_handlers){ 0 }));
-    return atexit(remove_files);
+    unsetenv("DEBUGINFOD_URLS"); /* no server should be asked for an invented build id */
+    create_folder();
+    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
     if (!size_bytes)
         return 0;
-    const struct gt_span rest = { .at = data + 1, .end = data + size_bytes };
-    struct checked_model checked = { .model = gt_model_create() };
-    switch (*data) {
-    case AS_FILE:
-        write_at(trace_path, data, size_bytes, 0);
-        replay(&checked);
-        break;
-    case AS_COLUMNS:
-        write_columns(rest);
-        replay(&checked);
-        break;
-    case AS_NAMES:
-        write_names(rest);
-        replay(&checked);
-        break;
-    case AS_LIVE_FILE:
-        write_live_file(rest);
-        replay(&checked);
-        break;
-    case AS_PACKED_ITEMS:
-        write_packed_items(rest);
-        INSIST(replay(&checked));
-        break;
-    default:
-        generate_items(rest, checked_model_apply, &checked);
+    struct gt_session *const session = gt_checked(gt_session_create(&(struct gt_handlers){ 0 }));
+    gt_session_enter(session);
+    if (try_input(data, size_bytes)) {
+        run_report(trace_path, data[size_bytes - 1]);
+        remove_files();
     }
-    checked_model_finish(&checked);
+    gt_session_destroy(session);
     return 0;
 }

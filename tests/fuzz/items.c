@@ -21,17 +21,21 @@ static uint8_t next_byte(struct generator *g)
     return g->in.at < g->in.end ? *g->in.at++ : 0;
 }
 
-/* Mostly tiny, so that ids and addresses meet; else at an edge, or anything. */
-static uint64_t next_number(struct generator *g)
+uint64_t generate_number(struct gt_span *in)
 {
-    const uint8_t byte = next_byte(g);
+    const uint8_t byte = in->at < in->end ? *in->at++ : 0;
     if (byte < 0xa0)
         return byte % 5;
     if (byte < 0xe0)
         return 1ULL << (byte - 0xa0);
     if (byte < 0xf0)
         return UINT64_MAX - (byte - 0xe0);
-    return gt_get_varint(&g->in);
+    return gt_get_varint(in);
+}
+
+static uint64_t next_number(struct generator *g)
+{
+    return generate_number(&g->in);
 }
 
 static void emit_event(struct generator *g, struct remembered call)
