@@ -1,5 +1,6 @@
 /* The targets that gputrace must meet on the real programs of docs/internals/corpus.md. */
 #include "tests/clients/corpus/pytorch.h"
+#include "tests/scenarios/keep/same_results.h"
 
 #include <math.h>
 
@@ -63,6 +64,9 @@ static void expect_totals_equal_pytorchs(const char *name)
         cr_expect_eq(our, their, "%s: %s is %lld, and PyTorch says %lld", name, figures[i], our,
                      their);
     }
+    /* With this size, even the shortest of the programs rolls. */
+    expect_same_results_after_rolling(
+        text_of("traces/%s/*.%lld.gtrace", name, (long long)int_at(theirs, "pid")), 32 * KIB, 8192);
 }
 
 /* Records the programs whose names match, into traces/NAME. */

@@ -1,14 +1,15 @@
 /*
  * judge: runs the scenario that has the current test's name, and puts the reports into short text.
  *
- * At every checkpoint of a scenario, the model's live bytes must equal the simulator's own.
+ * At every checkpoint of a scenario, the model's live bytes must equal the simulator's own. The
+ * reports must also be the same if the trace rolls after every item.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "tests/support/support.h"
+#include "tests/scenarios/keep/same_results.h"
 
 #define SLOW_MACHINE_SECONDS 120
 
@@ -106,6 +107,7 @@ static inline json_t *judge(const char *live_mib, const char *findings)
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     const char *const live = live_at_checkpoints(ran.out);
     cr_expect_str_eq(live, live_mib, "\n  live: %s\nwanted: %s", live, live_mib);
+    expect_same_results_after_rolling("t.gtrace", 1, 1);
     return expect_findings("", findings);
 }
 

@@ -19,6 +19,7 @@ static void check_seed(unsigned seed, const char *settings)
     json_t *const leaks = sh_json("gputrace leaks --format json t.gtrace");
     cr_expect(json_is_true(at(leaks, "complete")));
     expect_int(json_array_size(rows_where(at(leaks, "findings"), "type", "bad_free")), 0);
+    expect_same_results_after_rolling("t.gtrace", 1, 97);
     sh_ok("rm t.gtrace");
 }
 
