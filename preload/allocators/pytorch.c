@@ -33,7 +33,18 @@ enum { FAILURE, USAGE };
 static const char *const symbols[] = { [FAILURE] = FAILURE_SYMBOL, [USAGE] = USAGE_SYMBOL };
 static struct gt_family family = { .symbols = symbols, .count = GT_COUNT_OF(symbols) };
 
+/* It is 0 until a tensor has been recorded. */
 static _Atomic uint16_t api_id GT_HOT_DATA;
+
+static bool is_recording(void)
+{
+    if (GT_UNLIKELY(!api_id) && gt_session_takes_tensors()) {
+        const int saved_errno = errno;
+        api_id = gt_intern_api(API);
+        errno = saved_errno;
+    }
+    return api_id && gt_writer_is_on();
+}
 
 /*
  * Python loads libc10 with RTLD_LOCAL, so the real function depends on the caller. The allocator
@@ -57,11 +68,9 @@ static usage_function *real_report_usage(const void *caller, bool is_free)
 __attribute__((always_inline)) static inline void
 log_tensor(struct c10_device device, const void *pointer, int64_t signed_bytes, int result)
 {
-    if (device.type != C10_CUDA || !signed_bytes || !gt_session_takes_tensors())
+    if (device.type != C10_CUDA || !signed_bytes || !is_recording())
         return;
     const int saved_errno = errno;
-    if (GT_UNLIKELY(!api_id))
-        api_id = gt_intern_api(API);
     struct gt_event event = { .type = signed_bytes > 0 ? GT_ALLOC : GT_FREE,
                               .kind = GT_TENSOR,
                               .api = api_id,

@@ -17,6 +17,7 @@
 
 /* Checks are loaded this many at a time. A run's last check is repeated to fill the last group. */
 #define GROUP 4
+#define MAX_WORDS_PER_MEMO (3 * ((1U << COUNT_BITS) + GROUP)) /* it adds up to three runs */
 #define WORDS_PER_CACHE_LINE 8
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -34,7 +35,8 @@ union header {
 union node {
     uint64_t word;
     struct {
-        uint32_t stack_id, start;
+        uint32_t stack_id;
+        uint32_t start : 31, has_branches : 1;
     };
 };
 
@@ -65,7 +67,10 @@ static uint64_t root_key(bool is_on_own_stack, uint64_t return_address)
     return return_address << 1 | is_on_own_stack;
 }
 
-/* The key of the node for stacks that have another value at one check of a node's run. */
+/*
+ * The key of the node for stacks that have another value at one check of a node's run. The check's
+ * place is that in the store, so a reader of a leaf that has just been replaced finds no branch.
+ */
 static uint64_t branch_key(uint64_t key, size_t place, uint64_t value)
 {
     return gt_mix(key, place) ^ value;
@@ -120,7 +125,7 @@ ALWAYS_INLINE size_t compare(bool may_be_relative, const uintptr_t *frame, uint3
 ALWAYS_INLINE uint32_t search(const uintptr_t *frame, uint32_t generation, uint64_t *key)
 {
     for (union node node; (node.word = gt_index_get(&self.nodes, *key));) {
-        const union header header = { load(node.start - 1) };
+        const union header header = { load(node.start - 1UL) };
         const size_t end = (size_t)node.start + header.count;
         uint64_t found = 0;
         const size_t failed = header.has_relative
@@ -208,23 +213,54 @@ static uint32_t store_shared_run(const uint64_t *checks, uint32_t count)
     return start;
 }
 
-/*
- * Follows a walk's checks through the tree, and leaves in *key that of the node that is missing.
- * Returns how many checks lead there, or 0 if the tree already has an answer for them.
- */
-static uint32_t find_gap(const uint64_t *checks, uint32_t count, uint64_t *key)
+static void put_node(uint64_t key, union node node, uint64_t whole)
 {
-    uint32_t done = 1;
-    for (union node node; (node.word = gt_index_get(&self.nodes, *key));) {
-        const size_t end = (size_t)node.start + (union header){ load(node.start - 1) }.count;
-        size_t at = node.start;
-        for (; at < end && done < count && load(at) == checks[done]; at++)
-            done++;
-        if (at == end || done == count)
-            return 0;
-        *key = branch_key(*key, at, value_of(checks[done++]));
+    gt_index_put(&self.wholes, key, whole);
+    gt_index_put(&self.nodes, key, node.word);
+}
+
+static union node make_node(uint32_t stack_id, const uint64_t *checks, size_t count)
+{
+    return (union node){ .stack_id = stack_id, .start = store_shared_run(checks, (uint32_t)count) };
+}
+
+static uint64_t store_whole(uint32_t tree, uint32_t stack_id, const uint64_t *checks,
+                            uint32_t count)
+{
+    self.memo_count++;
+    const uint32_t start = store_run(stack_id, checks, count);
+    return (union whole){ .start = start, .count = count, .tree = tree }.word;
+}
+
+/*
+ * Follows a walk's checks through the tree, and adds a node where they leave it. Where they differ
+ * from a leaf, the new memo takes the leaf's place and the leaf becomes its branch. The older stack
+ * is the likelier to belong to the program's start-up, so it gets the longer way.
+ */
+static void insert(uint64_t key, uint32_t tree, uint32_t id, const uint64_t *checks, uint32_t count)
+{
+    uint32_t done = 1, same = 0, length = 0;
+    const uint64_t *run = NULL;
+    union node old;
+    while ((old.word = gt_index_get(&self.nodes, key))) {
+        run = (const uint64_t *)&store[old.start];
+        length = (union header){ run[-1] }.count;
+        for (same = 0; same < length && done + same < count && run[same] == checks[done + same];)
+            same++;
+        if (same == length || done + same == count)
+            return;
+        if (!old.has_branches)
+            break;
+        key = branch_key(key, (size_t)old.start + same, value_of(checks[done + same]));
+        done += same + 1;
     }
-    return done;
+    union node node = make_node(id, checks + done, count - done);
+    node.has_branches = !!old.word;
+    if (old.word)
+        put_node(branch_key(key, (size_t)node.start + same, value_of(run[same])),
+                 make_node(old.stack_id, run + same + 1, length - same - 1),
+                 gt_index_get(&self.wholes, key));
+    put_node(key, node, store_whole(tree, id, checks, count));
 }
 
 void gt_memo_add(bool is_on_own_stack, uint32_t stack_id, const uint64_t *checks, uint32_t count)
@@ -232,20 +268,10 @@ void gt_memo_add(bool is_on_own_stack, uint32_t stack_id, const uint64_t *checks
     if (!count || count >> COUNT_BITS)
         return;
     pthread_mutex_lock(&lock);
-    if (self.memo_count == MAX_MEMOS || 2 * (count + GROUP) >= STORE_WORDS - self.used_words)
+    if (self.memo_count == MAX_MEMOS || STORE_WORDS - self.used_words <= MAX_WORDS_PER_MEMO)
         begin_generation();
-    uint64_t key = root_key(is_on_own_stack, value_of(checks[0]));
-    const uint32_t done = find_gap(checks, count, &key);
-    if (done) {
-        const union whole whole = { .start = store_run(stack_id, checks, count),
-                                    .count = count,
-                                    .tree = tree_of(self.generation, is_on_own_stack) };
-        const union node node = { .stack_id = stack_id,
-                                  .start = store_shared_run(checks + done, count - done) };
-        gt_index_put(&self.wholes, key, whole.word);
-        gt_index_put(&self.nodes, key, node.word);
-        self.memo_count++;
-    }
+    insert(root_key(is_on_own_stack, value_of(checks[0])),
+           tree_of(self.generation, is_on_own_stack), stack_id, checks, count);
     pthread_mutex_unlock(&lock);
 }
 
