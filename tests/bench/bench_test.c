@@ -1,4 +1,5 @@
 /* That the benchmark measures what it says. No test here judges a time. */
+#include "tests/clients/corpus/pytorch.h"
 #include "tests/support/support.h"
 
 #define WORKLOAD "LD_LIBRARY_PATH=$SIM/fast GPUTRACE_CUPTI=off $T/bench/workload "
@@ -40,12 +41,18 @@ Test(bench, the_workload_has_256_sites_20_frames_deep_and_1024_live_blocks)
 Test(bench, every_part_gives_its_rows_and_says_that_the_driver_is_simulated)
 {
     need_heaptrack();
-    const char *const table = sh_ok(BENCH "--build $T/..").out;
-    const char *const wanted[] = { "Simulated driver", "full stacks, two threads",
-                                   "per launch",       "trace size",
-                                   "heaptrack_print",  "million rows/s",
-                                   "start-up",         "recorder's peak memory",
-                                   "`summary` at 10",  "30 Python frames" };
+    const char *const table = sh_ok(BENCH "--build $T/.. --without training").out;
+    const char *const wanted[] = { "Simulated driver",
+                                   "full stacks, two threads",
+                                   "per launch",
+                                   "trace size",
+                                   "heaptrack_print",
+                                   "million rows/s",
+                                   "start-up",
+                                   "recorder's peak memory",
+                                   "`summary` at 10",
+                                   "30 Python frames",
+                                   "256 busy threads, against 2" };
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
         expect_contains(table, wanted[i]);
 }
@@ -57,6 +64,32 @@ Test(bench, a_name_picks_one_part)
     expect_contains(table, "per launch");
     expect_lacks(table, "allocate+free");
     expect_status(sh(BENCH "lunch"), 2);
+}
+
+Test(bench, the_training_step_is_measured_beside_pytorchs_recorder_and_with_a_rolling_trace)
+{
+    need_heaptrack();
+    use_pytorch();
+    const struct ran ran = sh_ok(BENCH "--build $T/.. --keep 4MiB training launch");
+    expect_contains(ran.out, "`_record_memory_history`: ");
+    expect_contains(ran.out, "added to the training step, GPUTRACE_KEEP=4MiB");
+    expect_contains(ran.out, "two threads, GPUTRACE_KEEP=4MiB");
+    if (!strstr(ran.err, "perf cannot run"))
+        expect_contains(ran.out, "share of the training step's CPU samples |");
+}
+
+Test(bench, a_sample_is_ours_if_we_caused_it_and_not_if_we_only_forwarded_the_call)
+{
+    write_file("judge.py",
+               "from samples import is_ours\n"
+               "hook, main = ('hook', '/x/libgputrace.so'), ('main', '/bin/app')\n"
+               "kernel, libc = ('fault', '[kernel.kallsyms]'), ('memcpy', '/lib/libc.so.6')\n"
+               "assert is_ours('gputrace-pack', [kernel])\n"
+               "assert is_ours('app', [hook, main]) and is_ours('app', [kernel, libc, hook])\n"
+               "assert is_ours('app', [libc, ('cuCtxGetCurrent', '/x/libcuda.so.1'), hook])\n"
+               "assert not is_ours('app', [libc, ('cuLaunchKernel', '/x/libcuda.so.1'), hook])\n"
+               "assert not is_ours('app', [kernel, libc, main])\n");
+    expect_status(sh("PYTHONPATH=$SRC/tests/bench python3 -B judge.py"), 0);
 }
 
 Test(bench, a_library_that_records_nothing_gets_no_figure)
