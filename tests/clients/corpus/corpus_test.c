@@ -3,6 +3,7 @@
 #include "tests/scenarios/keep/same_results.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 TestSuite(corpus, .timeout = 900, .init = use_pytorch);
 
@@ -64,9 +65,17 @@ static void expect_totals_equal_pytorchs(const char *name)
         cr_expect_eq(our, their, "%s: %s is %lld, and PyTorch says %lld", name, figures[i], our,
                      their);
     }
-    /* With this size, even the shortest of the programs rolls. */
-    expect_same_results_after_rolling(
-        text_of("traces/%s/*.%lld.gtrace", name, (long long)int_at(theirs, "pid")), 32 * KIB, 8192);
+}
+
+/* Each trace is cut into a few dozen chunks, and rolls after nearly every one. */
+static void expect_same_results_from_rolled_traces(void)
+{
+    for (char *rest = sh_ok("stat -c '%%s %%n' traces/*/*.gtrace").out, *line;
+         (line = strsep(&rest, "\n")) && *line;) {
+        char *path;
+        const long size_bytes = strtol(line, &path, 10);
+        expect_same_results_after_rolling(path + 1, 1, (int)(size_bytes / 200));
+    }
 }
 
 /* Records the programs whose names match, into traces/NAME. */
@@ -88,9 +97,10 @@ static void expect_targets_are_met(const char *pattern)
     }
 }
 
-Test(corpus, gpt2_programs_get_the_right_findings_and_totals)
+Test(corpus, gpt2_programs_get_the_right_findings_and_totals_also_after_rolling)
 {
     expect_targets_are_met("^gpt2-(?!train(-fixed)?$)");
+    expect_same_results_from_rolled_traces();
 }
 
 Test(corpus, llama_programs_get_the_right_findings_and_totals)

@@ -78,6 +78,17 @@ static void copy_chunks(int fd, const struct gt_file_header *file)
     gt_unpacker_destroy(unpacker);
 }
 
+static void copy_appendix(int fd, uint64_t offset)
+{
+    char bytes[4096];
+    uint64_t end = output.file_bytes;
+    for (ssize_t count; (count = pread(fd, bytes, sizeof bytes, (off_t)offset)) > 0;
+         offset += (size_t)count, end += (size_t)count) {
+        if (gt_write_at(output.fd, bytes, (size_t)count, end))
+            errx(1, "cannot write %s", output.path);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 5)
@@ -92,6 +103,7 @@ int main(int argc, char **argv)
     chunk_items = strtoull(argv[4], NULL, 10);
     packer = gt_checked(gt_packer_create());
     copy_chunks(fd, &file);
+    copy_appendix(fd, file.committed_bytes);
     gt_keeper_release(&keeper);
     return 0;
 }
