@@ -11,8 +11,7 @@
 #include "decoder/output/findings/formats.h"
 #include "decoder/output/store/store.h"
 #include "trace/format/path.h"
-
-#define GT_MIN_KEEP_BYTES (4U << 20)
+#include "trace/format/size.h"
 
 struct request {
     struct gt_launch launch;

@@ -1,4 +1,5 @@
 #include "tests/clients/export/consumers.h"
+#include "tests/scenarios/rolled/long_run.h"
 
 TestSuite(export_perfetto, .timeout = SLOW_MACHINE_SECONDS);
 
@@ -177,6 +178,36 @@ Test(export_perfetto, a_window_starts_with_the_ranges_and_the_memory_of_its_firs
     expect_int(int_at(named(results, "0", "request 2"), "dur"), until_ns - since_ns);
     expect_text(joined_column(at(results, "1"), "ts"), text_of("%lld, %lld", since_ns, until_ns));
     expect_text(joined_column(at(results, "1"), "bytes"), "67108864, 67108864");
+}
+
+#define OPEN_RANGES "select name, ts from slice where name in ('epoch', 'job') order by 1;"
+#define LEVELS "select ts, bytes from " COUNTERS " where name = 'GPU 0 allocated' order by ts"
+
+static void expect_start_of_long_run(json_t *results, int64_t since_ns)
+{
+    expect_text(joined_column(at(results, "0"), "name"), "epoch, job");
+    expect_int(int_at(results, "0.1.ts"), since_ns);
+    expect_int(int_at(results, "1.0.ts"), since_ns);
+    expect_int(int_at(results, "1.0.bytes"),
+               int_at(summary_with(text_of("--at %ldns", since_ns - 1)), "devices.0.live_bytes"));
+}
+
+Test(export_perfetto, a_part_after_a_checkpoint_starts_with_the_open_ranges_and_the_level)
+{
+    use_long_run("whole");
+    const int64_t since_ns = summary_figure("duration_ns") / 10 * 7;
+    expect_start_of_long_run(
+        perfetto(text_of("--since %ldns --until %ldns", since_ns, since_ns + 1000000),
+                 OPEN_RANGES LEVELS),
+        since_ns);
+}
+
+Test(export_perfetto, a_rolled_trace_starts_at_its_first_kept_event)
+{
+    use_long_run("rolled");
+    const int64_t since_ns = summary_figure("events_from_ns") + 1;
+    expect_start_of_long_run(
+        perfetto(text_of("--until %ldns", since_ns + 1000000), OPEN_RANGES LEVELS), since_ns);
 }
 
 Test(export_perfetto, hostile_names_stay_text)
