@@ -188,8 +188,9 @@ static void expect_start_of_long_run(json_t *results, int64_t since_ns)
     expect_text(joined_column(at(results, "0"), "name"), "epoch, job");
     expect_int(int_at(results, "0.1.ts"), since_ns);
     expect_int(int_at(results, "1.0.ts"), since_ns);
-    expect_int(int_at(results, "1.0.bytes"),
-               int_at(summary_with(text_of("--at %ldns", since_ns - 1)), "devices.0.live_bytes"));
+    json_t *const before =
+        sh_json("gputrace summary --format json --at %ldns t.gtrace", since_ns - 1);
+    expect_int(int_at(results, "1.0.bytes"), int_at(before, "processes.0.devices.0.live_bytes"));
 }
 
 Test(export_perfetto, a_part_after_a_checkpoint_starts_with_the_open_ranges_and_the_level)

@@ -1,6 +1,7 @@
 /* The page of a trace that has dropped its oldest events. */
 #include "tests/clients/page/page.h"
 #include "tests/scenarios/rolled/long_run.h"
+#include "tests/scenarios/summary/summarise.h"
 
 TestSuite(page_rolled, .timeout = BROWSER_TIMEOUT);
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tests/scenarios/summary/summarise.h"
+#include "tests/support/support.h"
 
 #define LONG_RUN "$T/rolled/long_run"
 #define PEAK_BYTES (1088 * MIB) /* the weights and the warm-up */

@@ -1,5 +1,6 @@
 /* A verb that starts from a checkpoint gives what it would after reading every event. */
 #include "tests/scenarios/rolled/long_run.h"
+#include "tests/scenarios/summary/summarise.h"
 
 TestSuite(seeking, .timeout = 300);
 

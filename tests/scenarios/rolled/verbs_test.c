@@ -1,5 +1,6 @@
 /* What the verbs say about a trace that has dropped its oldest events. */
 #include "tests/scenarios/rolled/long_run.h"
+#include "tests/scenarios/summary/summarise.h"
 
 TestSuite(rolled_verbs, .timeout = 300);
 
