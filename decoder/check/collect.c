@@ -268,7 +268,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
     report->live_device_bytes += model->device_bytes;
     report->used_cuda |= model->allocations || model->launches;
     report->peak_bytes = GT_MAX(report->peak_bytes, model->peak_bytes);
-    report->lost_events += status->lost_events;
+    report->lost_events += status->lost_events + process->dropped_memory_events;
     gt_runs_add(&report->runs, replay);
     gt_rolled_traces_add(&report->rolled, process->wall_ns, gt_replay_events_from_ns(replay));
     gt_report_note_process(report, replay, label);

@@ -297,6 +297,8 @@ struct gt_process {
 
     GT_LIST(char *) notes, blind_spots;
     bool may_miss_releases;
+    uint64_t dropped_memory_events, dropped_details; /* by a recorder that was held up */
+    bool has_uncounted_loss; /* some items were only in the memory of the process */
     uint64_t unknown_items;
     bool had_cupti;
     char *cupti_absence;

@@ -85,6 +85,15 @@ static void on_note(struct gt_process *process, const struct gt_record *record)
     }
 }
 
+static void on_loss(struct gt_process *process, const struct gt_record *record)
+{
+    const uint64_t *const field = record->field;
+    process->dropped_memory_events = GT_MAX(process->dropped_memory_events, field[GT_LOSS_MEMORY]);
+    process->dropped_details = GT_MAX(process->dropped_details, field[GT_LOSS_DETAIL]);
+    process->has_uncounted_loss |= !!field[GT_LOSS_UNCOUNTED];
+    process->may_miss_releases |= field[GT_LOSS_MEMORY] || field[GT_LOSS_UNCOUNTED];
+}
+
 static void on_phase(struct gt_model *model, const struct gt_record *record)
 {
     if (record->field[GT_PHASE_WHICH] > GT_REPLACED) {
@@ -152,6 +161,9 @@ void gt_on_record(struct gt_model *model, const struct gt_record *record)
         process->may_miss_releases |= !!record->field[GT_BLIND_RELEASES];
         if (process->blind_spots.count < MAX_NOTES)
             GT_PUSH(&process->blind_spots, gt_record_text(record));
+        break;
+    case GT_REC_LOSS:
+        on_loss(process, record);
         break;
     case GT_REC_DEVICE:
         on_device(model, record);

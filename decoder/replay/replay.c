@@ -108,6 +108,7 @@ bool gt_replay_has_holes(const struct gt_replay *replay)
 {
     const struct gt_process *const process = &replay->model->process;
     return *gt_reader_status(replay->reader)->damage || process->unknown_items ||
+           process->dropped_memory_events || process->has_uncounted_loss ||
            process->blind_spots.count || gt_omissions_beside(replay->path)->count;
 }
 
@@ -125,6 +126,16 @@ void gt_replay_caveats(const struct gt_replay *replay, gt_texts *notes)
         GT_PUSH(notes, gt_keepf("%s" GT_LIVE_SUFFIX
                                 " is not beside the trace, so the newest events may be missing",
                                 basename(replay->path)));
+    if (process->dropped_memory_events)
+        GT_PUSH(notes, gt_keepf("the trace could not be written fast enough, so it lacks %s",
+                                gt_count_text(process->dropped_memory_events, "memory event")));
+    if (process->dropped_details)
+        GT_PUSH(notes, gt_keepf("the trace could not be written fast enough, so it lacks %s of "
+                                "launches, GPU activity, ranges or samples",
+                                gt_count_text(process->dropped_details, "item")));
+    if (process->has_uncounted_loss)
+        GT_PUSH(notes, "the trace could not be written fast enough, so the newest events were only "
+                       "in the memory of the process, and are missing");
     if (process->unknown_items)
         GT_PUSH(notes, gt_keepf("the trace has %s that only a newer gputrace understands",
                                 gt_count_text(process->unknown_items, "item")));

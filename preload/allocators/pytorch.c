@@ -71,6 +71,7 @@ log_tensor(struct c10_device device, const void *pointer, int64_t signed_bytes, 
     if (device.type != C10_CUDA || !signed_bytes || !is_recording())
         return;
     const int saved_errno = errno;
+    gt_call_renew_patience();
     struct gt_event event = { .type = signed_bytes > 0 ? GT_ALLOC : GT_FREE,
                               .kind = GT_TENSOR,
                               .api = api_id,

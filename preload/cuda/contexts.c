@@ -11,20 +11,20 @@ static uint32_t context_count;
 
 uint64_t gt_context_add(uint64_t handle, int device, bool is_numbered)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     const uint64_t place = GT_PLACE(is_numbered ? ++context_count : 0, device);
     gt_index_put(&gt_context_places, handle, place);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     return place;
 }
 
 void gt_context_remove(uint64_t handle, uint64_t place)
 {
     /* Another thread may have been given the handle already. */
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     if (place && gt_index_get(&gt_context_places, handle) == place)
         gt_index_put(&gt_context_places, handle, 0);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 uint64_t gt_context_learn_current(const struct gt_call *call, CUcontext context)

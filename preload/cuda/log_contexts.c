@@ -67,6 +67,8 @@ static void before_end(struct gt_call *call, struct gt_event *event)
     if (!call->is_unhooked && event->type != GT_RELEASE)
         gt_cupti_flush(false);
     gt_call_put_release(call, event);
+    if (!call->is_unhooked && (event->type == GT_RELEASE || event->flags & GT_GREEN))
+        call->bookmark = gt_writer_put_bookmark();
 }
 
 /* We ask the driver and do not count references, since code that we never saw may hold some. */
@@ -83,7 +85,7 @@ static void log_if_primary_ended(struct gt_call *call, CUdevice device)
                                                      .kind = GT_CONTEXT,
                                                      .flags = GT_PRIMARY | GT_LAST,
                                                      .device = (int16_t)device,
-                                                     .parent = call->release_seq });
+                                                     .parent = call->bookmark });
 }
 
 void gt_log_context_end(struct gt_call *call, enum gt_event_type type, unsigned flags,

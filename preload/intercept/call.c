@@ -10,7 +10,7 @@
 
 __thread struct gt_thread gt_thread;
 
-static _Atomic uint16_t api_ids[GT_HOOK_COUNT];
+_Atomic uint16_t gt_api_ids[GT_HOOK_COUNT];
 static struct gt_interned blind_spots;
 
 struct gt_call *gt_own_calls_begin(void)
@@ -21,19 +21,14 @@ struct gt_call *gt_own_calls_begin(void)
     return previous;
 }
 
-uint32_t gt_call_tid(void)
+uint32_t gt_call_learn_tid(void)
 {
-    if (GT_UNLIKELY(!gt_thread.tid))
-        gt_thread.tid = (uint32_t)syscall(SYS_gettid);
-    return gt_thread.tid;
+    return gt_thread.tid = (uint32_t)syscall(SYS_gettid);
 }
 
-static inline void stamp(struct gt_event *event, unsigned hook)
+uint16_t gt_call_define_api(unsigned hook)
 {
-    event->tid = gt_call_tid();
-    event->api = atomic_load_explicit(&api_ids[hook], memory_order_acquire);
-    if (GT_UNLIKELY(!event->api))
-        atomic_store(&api_ids[hook], event->api = gt_intern_api(gt_hook_symbol(hook)));
+    return gt_api_ids[hook] = gt_intern_api(gt_hook_symbol(hook));
 }
 
 void gt_call_put(struct gt_call *call, struct gt_event *event)
@@ -45,8 +40,7 @@ void gt_call_put(struct gt_call *call, struct gt_event *event)
         outer->inner_succeeded |= !call->result;
         outer->inner_failed |= !!call->result;
     }
-    event->flags |= call->is_unhooked ? GT_UNHOOKED : 0;
-    stamp(event, hook);
+    gt_call_stamp(call, event, hook);
     gt_writer_put_event(event, (uint32_t)call->result % GT_IN_FLIGHT);
 }
 
@@ -64,10 +58,9 @@ void gt_call_put_release(struct gt_call *call, struct gt_event *event)
         return;
     gt_endings_check_python();
     call->released_address = event->address;
-    event->flags |= call->is_unhooked ? GT_UNHOOKED : 0;
     event->stack = gt_stack_capture();
-    stamp(event, call->hook);
-    call->release_seq = gt_writer_put_event(event, GT_IN_FLIGHT);
+    gt_call_stamp(call, event, call->hook);
+    call->release_ticket = gt_writer_put_event(event, GT_IN_FLIGHT);
 }
 
 void gt_call_put_announcement(const char *api, struct gt_event *event, int result)
@@ -90,7 +83,7 @@ static void reset_in_child(void)
 {
     gt_thread.tid = 0;
     for (size_t i = 0; i < GT_HOOK_COUNT; i++)
-        atomic_store(&api_ids[i], 0);
+        atomic_store(&gt_api_ids[i], 0);
     blind_spots = (struct gt_interned){ .lock = PTHREAD_MUTEX_INITIALIZER };
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);

@@ -19,7 +19,8 @@ struct gt_call {
     bool is_unhooked;   /* we are inside a CUPTI callback, and may not call CUDA */
     bool is_per_thread; /* a _ptsz form, where stream 0 is the thread's own */
     int result;
-    uint64_t release_seq;
+    uint64_t release_ticket;
+    uint32_t bookmark;      /* the place of a context's release in the trace */
     uint64_t context_place; /* set before a context is destroyed, and read afterwards */
     void *cupti_context;
     uint32_t correlation, kernel_name; /* from CUPTI, if it is on */
@@ -48,8 +49,33 @@ static inline bool gt_own_calls_are(const struct gt_call *call)
     return call && call->hook == GT_HOOK_COUNT;
 }
 
+/* Call it on entry to a hook of NVTX or PyTorch, which may run inside a CUDA call. */
+static inline void gt_call_renew_patience(void)
+{
+    if (!gt_thread.driver_call && !gt_thread.runtime_call)
+        gt_patience_renew();
+}
+
 #define GT_IS_PER_THREAD(symbol) \
     (sizeof #symbol > 6 && !__builtin_strcmp(&#symbol[sizeof #symbol - 6], "_ptsz"))
+
+extern _Atomic uint16_t gt_api_ids[GT_HOOK_COUNT];
+uint16_t gt_call_define_api(unsigned hook);
+uint32_t gt_call_learn_tid(void);
+
+static inline uint32_t gt_call_tid(void)
+{
+    return GT_UNLIKELY(!gt_thread.tid) ? gt_call_learn_tid() : gt_thread.tid;
+}
+
+/* Fills in what every event of a call has. The hook is the one whose name it takes. */
+static inline void gt_call_stamp(const struct gt_call *call, struct gt_event *event, unsigned hook)
+{
+    const uint16_t api = atomic_load_explicit(&gt_api_ids[hook], memory_order_acquire);
+    event->api = GT_UNLIKELY(!api) ? gt_call_define_api(hook) : api;
+    event->tid = gt_call_tid();
+    event->flags |= call->is_unhooked ? GT_UNHOOKED : 0;
+}
 
 /* Records an event of a call that has returned. */
 void gt_call_put(struct gt_call *call, struct gt_event *event);
@@ -66,14 +92,12 @@ void gt_call_put_release(struct gt_call *call, struct gt_event *event);
  */
 void gt_call_put_announcement(const char *api, struct gt_event *event, int result);
 
-uint32_t gt_call_tid(void);
-
 static inline void gt_call_settle(struct gt_call *call, int result)
 {
     call->result = result;
     call->has_returned = true;
-    if (call->release_seq != GT_NO_SEQ)
-        gt_writer_settle(call->release_seq, (uint32_t)result % GT_IN_FLIGHT);
+    if (call->release_ticket != GT_NO_TICKET)
+        gt_writer_settle(call->release_ticket, (uint32_t)result % GT_IN_FLIGHT);
 }
 
 /* Records that calls of this kind cannot be seen, so that the trace may be incomplete. */

@@ -80,13 +80,13 @@ static void **resolve_locally(const struct gt_family *family, const void *caller
 
 static void remember(struct gt_family *family, const void *caller, void **targets)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     size_t i = 0;
     while (families_with_callers[i] && families_with_callers[i] != family)
         i++;
     families_with_callers[i] = family;
     gt_index_put(&family->by_caller, (uintptr_t)caller, (uintptr_t)targets);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 void **gt_forward_resolve(struct gt_family *family, const void *caller)
@@ -122,8 +122,8 @@ void *gt_forward_local(const char *name, const void *caller)
 
 void gt_forward_forget_callers(void)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     for (size_t i = 0; families_with_callers[i]; i++)
         gt_index_forget(&families_with_callers[i]->by_caller, 0, UINT64_MAX);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }

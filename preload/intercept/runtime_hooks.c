@@ -47,8 +47,9 @@ static inline bool should_log(const struct gt_call *call, enum gt_role role)
         const struct symbol##_arguments arguments = { GT_ARGUMENTS types }; \
         struct gt_call call = { .hook = GT_HOOK_##symbol, \
                                 .is_per_thread = GT_IS_PER_THREAD(symbol), \
-                                .release_seq = GT_NO_SEQ }; \
+                                .release_ticket = GT_NO_TICKET }; \
         gt_thread.runtime_call = &call; \
+        gt_patience_renew(); \
         int saved_errno = errno; \
         if (should_log(&call, role)) \
             log_##symbol(&call, &arguments); \

@@ -37,16 +37,18 @@ static void record_unhooked(unsigned id, const struct gt_cupti_call *seen)
         .hook = (uint16_t)id,
         .is_unhooked = true,
         .is_per_thread = strstr(hook->symbol, "_ptsz"),
-        .release_seq = seen->has_returned ? *seen->scratch - 1 : GT_NO_SEQ,
+        .release_ticket = seen->has_returned ? *seen->scratch - 1 : GT_NO_TICKET,
         .cupti_context = seen->context,
     };
+    if (!seen->has_returned && !gt_thread.runtime_call)
+        gt_patience_renew();
     if (seen->has_returned) {
         add_cupti_details(&call, hook, seen);
         gt_call_settle(&call, seen->result);
     }
     hook->log(&call, seen->params);
     gt_sampler_check_result(&call);
-    *seen->scratch = call.release_seq + 1;
+    *seen->scratch = call.release_ticket + 1;
 }
 
 static void on_call(const struct gt_cupti_call *seen)

@@ -89,12 +89,12 @@ static uint64_t register_schema(nvtxDomainHandle_t domain,
         return 0;
     const int saved_errno = errno;
     uint64_t id = HAS(attributes, SCHEMA_ID) ? attributes->schemaId : 0;
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     if (!id)
         id = NVTX_PAYLOAD_SCHEMA_ID_DYNAMIC_START + self.dynamic_count++;
     if (!gt_index_get(&self.schemas, key_of(domain, id)))
         gt_index_put(&self.schemas, key_of(domain, id), (uintptr_t)schema_from(attributes));
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     errno = saved_errno;
     return id;
 }

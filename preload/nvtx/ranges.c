@@ -2,11 +2,14 @@
 #include <stdlib.h>
 
 #include "preload/intercept/call.h"
+#include "preload/nvtx/nesting.h"
 #include "preload/nvtx/nvtx.h"
 #include "trace/write/fork.h"
 #include "trace/write/intern.h"
 
 #define MAX_WIDE_BYTES 512
+/* It is set in the id that the program gets, and so comes back with the range's end. */
+#define START_WAS_DROPPED (1ULL << 62)
 
 /*
  * A range that began before the trace was opened. It waits in memory, because a process that never
@@ -26,20 +29,47 @@ static struct {
     struct early_range *early;
     struct gt_index lasting; /* copies of domains' names and registered strings, by hash */
     _Atomic uint64_t last_id;
+    _Atomic uint16_t api;
 } self;
 
-static void put_event(enum gt_event_type type, uint64_t id, uint32_t tid, const char *domain,
+/* Returns false if it was dropped. */
+static bool put_event(enum gt_priority priority, struct gt_event event, const char *domain,
                       const char *name)
 {
-    if (gt_writer_is_on() && gt_writer_takes_detail())
-        gt_call_put_announcement("NVTX",
-                                 &(struct gt_event){ .type = (uint8_t)type,
-                                                     .address = id,
-                                                     .tid = tid,
-                                                     .parent = gt_intern_string(domain),
-                                                     .name = gt_intern_transient_string(name),
-                                                     .device = GT_NO_DEVICE },
-                                 0);
+    if (!gt_writer_is_on() || !gt_writer_takes_detail())
+        return true;
+    /* A name's definition is never dropped, so we must not ask for one in vain. */
+    if (gt_writer_drops(priority)) {
+        gt_writer_count_dropped(priority);
+        return false;
+    }
+    if (!self.api)
+        self.api = gt_intern_api("NVTX");
+    event.api = self.api;
+    event.device = GT_NO_DEVICE;
+    event.parent = gt_intern_string(domain);
+    event.name = gt_intern_transient_string(name);
+    return gt_writer_put_event_as(priority, &event, 0) != GT_NO_TICKET;
+}
+
+/* The end of a range is dropped if its start was, and otherwise never, so the rest nest rightly. */
+static bool put_in_pairs(enum gt_event_type type, uint64_t id, const char *domain, const char *name)
+{
+    const struct gt_event event = { .type = (uint8_t)type, .address = id, .tid = gt_call_tid() };
+    if (type == GT_RANGE_END) {
+        if (id ? id & START_WAS_DROPPED : gt_nesting_pop(domain))
+            gt_writer_count_dropped(GT_PRIORITY_DETAIL);
+        else
+            put_event(GT_PRIORITY_VITAL, event, domain, NULL);
+        return true;
+    }
+    const bool is_push = type == GT_RANGE_START && !id;
+    const bool may_drop = !is_push || gt_nesting_can_drop(domain);
+    const bool is_put =
+        put_event(may_drop ? GT_PRIORITY_DETAIL : GT_PRIORITY_VITAL, event, domain, name);
+    if (is_push)
+        gt_nesting_push(domain, may_drop && !is_put);
+    return is_put;
 }
 
 static void keep_early(enum gt_event_type type, uint64_t id, const char *domain, const char *name)
@@ -64,27 +94,31 @@ static void keep_early(enum gt_event_type type, uint64_t id, const char *domain,
     }
 }
 
-/* A domain's handle is a pointer to its name. A string's id would not be valid after a fork. */
-static void log_range(enum gt_event_type type, uint64_t id, nvtxDomainHandle_t domain,
+/*
+ * Returns false if the event was dropped. A domain's handle is a pointer to its name. A string's id
+ * would not be valid after a fork.
+ */
+static bool log_range(enum gt_event_type type, uint64_t id, nvtxDomainHandle_t domain,
                       const char *name)
 {
     const int saved_errno = errno;
     name = name || type == GT_RANGE_END ? name : "";
     bool is_early = !self.has_begun;
     if (is_early) {
-        pthread_mutex_lock(&lock);
+        gt_lock(&lock);
         if ((is_early = !self.has_begun))
             keep_early(type, id, (const char *)domain, name);
-        pthread_mutex_unlock(&lock);
+        gt_unlock(&lock);
     }
-    if (!is_early)
-        put_event(type, id, 0, (const char *)domain, name);
+    gt_call_renew_patience();
+    const bool is_kept = is_early || put_in_pairs(type, id, (const char *)domain, name);
     errno = saved_errno;
+    return is_kept;
 }
 
 void gt_ranges_begin(void)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     struct early_range *oldest_first = NULL, *range;
     while ((range = self.early)) {
         self.early = range->older;
@@ -92,18 +126,22 @@ void gt_ranges_begin(void)
         oldest_first = range;
     }
     while ((range = oldest_first)) {
-        put_event(GT_RANGE_START, range->id, range->tid, range->domain, range->name);
+        put_event(
+            GT_PRIORITY_VITAL,
+            (struct gt_event){ .type = GT_RANGE_START, .address = range->id, .tid = range->tid },
+            range->domain, range->name);
         oldest_first = range->older;
         free(range);
     }
     self.has_begun = true;
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 static void reset_in_child(void)
 {
     self.has_begun = false;
     self.early = NULL;
+    self.api = 0;
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);
 
@@ -113,11 +151,11 @@ static void *lasting_copy(const char *text)
         return NULL;
     const int saved_errno = errno;
     const uint64_t hash = gt_hash_text(text);
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     char *copy = (char *)gt_index_get(&self.lasting, hash);
     if (!copy && (copy = strdup(text)))
         gt_index_put(&self.lasting, hash, (uintptr_t)copy);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     errno = saved_errno;
     return copy;
 }
@@ -154,8 +192,7 @@ void gt_ranges_mark(nvtxDomainHandle_t domain, const char *name)
 nvtxRangeId_t gt_ranges_start(nvtxDomainHandle_t domain, const char *name)
 {
     const uint64_t id = ++self.last_id;
-    log_range(GT_RANGE_START, id, domain, name);
-    return id;
+    return log_range(GT_RANGE_START, id, domain, name) ? id : id | START_WAS_DROPPED;
 }
 
 /* Push and pop return what NVTX returns when no tool is attached. */

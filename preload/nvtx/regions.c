@@ -18,6 +18,7 @@ static void log_region(const char *api, enum gt_event_type type, const void *add
     if (!address || !gt_session_takes_tensors())
         return;
     const int saved_errno = errno;
+    gt_call_renew_patience();
     gt_call_put_announcement(api,
                              &(struct gt_event){ .type = (uint8_t)type,
                                                  .kind = GT_TENSOR,
@@ -32,10 +33,10 @@ static void log_region(const char *api, enum gt_event_type type, const void *add
 static void set_heap(const void *address, uint64_t bytes)
 {
     const int saved_errno = errno;
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     if (address)
         gt_index_put(&heap_bytes, (uintptr_t)address, bytes);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     errno = saved_errno;
 }
 

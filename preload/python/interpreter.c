@@ -118,11 +118,11 @@ enum gt_python_role gt_python_role_of(const struct gt_module *module, uintptr_t 
     if (!evaluator.address)
         return GT_NOT_PYTHON;
 
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     if (!self.module_id)
         adopt(module);
     const bool is_read = self.module_id == module->id && self.layout;
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     if (!is_read)
         return GT_NOT_PYTHON;
     if (address - evaluator.address < evaluator.size_bytes ||
@@ -158,14 +158,14 @@ __attribute__((hot)) bool gt_python_innermost_frame(const struct gt_python_layou
 
 void gt_python_forget_module(const struct gt_module *module)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     if (self.module_id == module->id) {
         gt_python_is_finalising = NULL;
         self.layout = NULL;
         self.module_id = 0;
         gt_lifetimes_forget_interpreter();
     }
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 static void reset_in_child(void)

@@ -15,9 +15,9 @@ void gt_lifetimes_destroy_code(void *code)
 {
     if (GT_UNLIKELY(gt_index_get(&watched, (uintptr_t)code))) {
         gt_lifetimes.epoch++;
-        pthread_mutex_lock(&lock);
+        gt_lock(&lock);
         gt_index_put(&watched, (uintptr_t)code, 0);
-        pthread_mutex_unlock(&lock);
+        gt_unlock(&lock);
     }
     real_destructor(code);
 }
@@ -44,24 +44,24 @@ static void step_in(const struct gt_python_layout *layout, const char *code)
 bool gt_lifetimes_watch(const struct gt_python_layout *layout, const char *code)
 {
     if (!gt_index_get(&watched, (uintptr_t)code)) {
-        pthread_mutex_lock(&lock);
+        gt_lock(&lock);
         if (!gt_lifetimes.slot)
             step_in(layout, code);
         if (gt_lifetimes.slot)
             gt_index_put(&watched, (uintptr_t)code, 1);
-        pthread_mutex_unlock(&lock);
+        gt_unlock(&lock);
     }
     return gt_index_get(&watched, (uintptr_t)code);
 }
 
 void gt_lifetimes_forget_interpreter(void)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     gt_lifetimes.slot = NULL;
     real_destructor = NULL;
     gt_lifetimes.epoch++;
     gt_index_clear(&watched);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 static void reset_in_child(void)

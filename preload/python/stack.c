@@ -30,7 +30,7 @@ uint32_t gt_python_outline_add(const struct gt_stack_record *outline)
 {
     const uint64_t hash = gt_stack_record_hash(outline);
     const size_t size_bytes = (size_t)(outline->end - outline->start);
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     uint32_t id = (uint32_t)gt_index_get(&self.outline_ids, hash);
     struct outline *const copy = id ? NULL : malloc(sizeof *copy + size_bytes);
     if (copy) {
@@ -40,7 +40,7 @@ uint32_t gt_python_outline_add(const struct gt_stack_record *outline)
         gt_index_put(&self.outlines, id, (uintptr_t)copy);
         gt_index_put(&self.outline_ids, hash, id);
     }
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     return id;
 }
 
@@ -110,9 +110,9 @@ static uint32_t find_by_contents(uint32_t outline_id, unsigned max_depth,
                                 (uint64_t)outline_id << 1 | is_finalising);
     uint32_t id = (uint32_t)gt_index_get(&self.stack_ids, key);
     if (!id && (id = build(outline_id, max_depth, layout, frame, is_finalising))) {
-        pthread_mutex_lock(&lock);
+        gt_lock(&lock);
         gt_index_put(&self.stack_ids, key, id);
-        pthread_mutex_unlock(&lock);
+        gt_unlock(&lock);
     }
     return id;
 }
@@ -133,7 +133,7 @@ static void add_shortcut(uint64_t epoch, uint64_t key, uint32_t id)
         self.shortcuts_epoch = epoch;
         gt_index_put(&self.shortcuts, key, id);
     }
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 __attribute__((hot)) uint32_t gt_python_stack_capture(uint32_t outline_id, unsigned max_depth)

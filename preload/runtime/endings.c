@@ -48,13 +48,13 @@ void gt_endings_watch_new_thread(void)
 /* The lock keeps other threads from recording a release before this record is in the trace. */
 void gt_endings_put_python_end(void)
 {
-    pthread_mutex_lock(&python_lock);
+    gt_lock(&python_lock);
     if (!has_python_ended)
         gt_writer_put_record(GT_REC_PYTHON_END, (uint64_t[]){ gt_clock_now_ns() },
                              GT_PYTHON_END_FIELDS, NULL, 0);
     has_python_ended = true;
     gt_python_is_finalising = NULL;
-    pthread_mutex_unlock(&python_lock);
+    gt_unlock(&python_lock);
 }
 
 static void reset_in_child(void)

@@ -30,11 +30,14 @@ atomic_uint gt_session_milestones;
 GT_DEFINE_MUTEX(lock); /* its holder must not call into the dynamic loader */
 static struct {
     atomic_bool has_started, has_attached, is_exiting, has_exited;
-    bool is_set_up, is_forked, is_quiet, takes_tensors;
+    bool is_set_up, has_begun, is_forked, is_quiet, takes_tensors;
     bool cuda_was_inherited; /* a forked child of a process that had initialised CUDA */
     _Atomic pid_t pid;       /* 0 until the trace is open */
     pid_t own_pid;           /* set at start-up and by fork, but not by vfork */
     _Atomic unsigned ending; /* the latest phase << 8 | the exit status */
+    struct gt_settings settings;
+    uint64_t wall_ns;
+    char *path; /* of the trace that is to be created */
     char first_folder[PATH_MAX];
 } self;
 
@@ -96,31 +99,43 @@ static void add_to_run_list(const char *list_path, bool has_trace)
     }
 }
 
-static void open_trace(void)
+/* The writer's thread runs this, because the disk and stderr can both block. */
+static void create_files(void)
 {
-    const struct gt_settings settings = gt_settings_read(true);
-    if (settings.is_left_out)
-        return;
-    self.takes_tensors = settings.takes_tensors;
-    const uint64_t wall_ns = gt_clock_start();
-    char *const path = gt_path_expand(settings.output, self.first_folder, gt_command_program());
-    const int err = path ? gt_writer_open(path, settings.run_id, settings.max_bytes) : -ENOMEM;
-    if (err) {
+    gt_settings_read(true);
+    const struct gt_settings *const settings = &self.settings;
+    const int err = self.path && gt_writer_is_on()
+                        ? gt_writer_create_files(self.path, settings->run_id)
+                        : -ENOMEM;
+    if (err)
         gt_say("cannot create %s: %s; the program runs untraced (set GPUTRACE_OUTPUT to a writable "
                "file)",
-               path ? path : settings.output,
+               self.path ? self.path : settings->output,
                err == -ESPIPE ? "not a regular file" : strerror(-err));
-    } else {
-        put_process(wall_ns, &settings);
-        if (!settings.takes_tensors)
-            gt_writer_put_record(GT_REC_NOTE, (uint64_t[]){ GT_NOTE_TENSORS_OFF }, 1, NULL, 0);
-        self.is_quiet = settings.is_quiet;
-        self.pid = self.own_pid = getpid();
-        put_earlier_phase();
-    }
+    else
+        gt_checkpoints_start(settings->keep_bytes);
     /* A failure is listed too, so that the run is not judged on its other processes alone. */
-    add_to_run_list(settings.run_list, !err);
-    free(path);
+    add_to_run_list(settings->run_list, !err);
+}
+
+static void begin_trace(void)
+{
+    self.wall_ns = gt_clock_start();
+    free(self.path);
+    self.path = gt_path_expand(self.settings.output, self.first_folder, gt_command_program());
+    if (self.path)
+        gt_writer_begin(self.settings.max_bytes);
+}
+
+static void put_first_items(void)
+{
+    self.takes_tensors = self.settings.takes_tensors;
+    put_process(self.wall_ns, &self.settings);
+    if (!self.takes_tensors)
+        gt_writer_put_record(GT_REC_NOTE, (uint64_t[]){ GT_NOTE_TENSORS_OFF }, 1, NULL, 0);
+    self.is_quiet = self.settings.is_quiet;
+    self.pid = self.own_pid = getpid();
+    put_earlier_phase();
 }
 
 static void print_next_command(void)
@@ -149,7 +164,7 @@ static void after_exit_handlers(int status, void *unused)
     if (self.pid == getpid() && (gt_thread.driver_call || gt_thread.runtime_call))
         gt_call_put_blind_spot("calls made after exit interrupted a CUDA call", true);
     gt_session_enter_phase(GT_EXITED, status);
-    if (self.pid != getpid() || !gt_writer_is_on())
+    if (self.pid != getpid() || !gt_writer_is_on() || !gt_writer_has_files())
         return;
     if (gt_writer_is_gone())
         gt_say("the trace %s is no longer there: it or its folder was deleted or moved while the "
@@ -165,6 +180,7 @@ static void before_cuda_shuts_down(void)
         return;
     const int saved_errno = errno;
     struct gt_call *const previous = gt_own_calls_begin();
+    gt_patience_end_call();
     gt_sampler_stop();
     gt_cupti_flush(true);
     gt_own_calls_end(previous);
@@ -184,7 +200,7 @@ static void in_child(void)
     gt_loaded_after_fork(true);
     self.is_forked = true;
     self.cuda_was_inherited |= self.has_attached;
-    self.has_started = gt_session_is_under_way = false;
+    self.has_started = self.has_begun = gt_session_is_under_way = false;
     self.pid = 0;
     self.own_pid = getpid();
     if (!self.has_exited)
@@ -219,20 +235,28 @@ bool gt_session_start(void)
 
     struct gt_shield shield;
     gt_shield_raise(&shield);
-    pthread_mutex_lock(&lock);
-    const bool is_first = !self.has_started;
-    if (is_first) {
-        open_trace();
+    gt_lock(&lock);
+    const bool is_first = !self.has_begun;
+    if (is_first && !(self.settings = gt_settings_read(false)).is_left_out)
+        begin_trace();
+    self.has_begun = true;
+    gt_unlock(&lock);
+
+    if (!self.settings.is_left_out) {
+        if (is_first)
+            gt_writer_start_packing(create_files);
+        gt_writer_await_files();
+    }
+
+    gt_lock(&lock);
+    if (!self.has_started) {
+        if (gt_writer_is_on())
+            put_first_items();
         gt_nvtx_begin();
     }
     self.has_started = true;
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     gt_shield_lower(&shield);
-
-    if (is_first && atomic_load(&gt_writer.mode) == GT_WRITER_BUFFERED) {
-        gt_checkpoints_start(gt_settings_read(false).keep_bytes);
-        gt_writer_start_packing();
-    }
     return gt_writer_is_on();
 }
 

@@ -20,7 +20,7 @@ struct pool {
 GT_DEFINE_MUTEX(lock);
 static struct pool *pools;
 static uint64_t being_read;
-static pthread_cond_t read_is_over = PTHREAD_COND_INITIALIZER;
+static _Atomic unsigned reads_begun;
 
 static struct pool **find(uint64_t handle)
 {
@@ -32,39 +32,41 @@ static struct pool **find(uint64_t handle)
 
 void gt_pools_add(uint64_t handle, int device)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     struct pool **const link = find(handle);
     if (device >= 0 && !*link && (*link = malloc(sizeof **link)))
         **link = (struct pool){ .handle = handle, .device = device };
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 void gt_pools_remove(uint64_t handle)
 {
-    const struct timespec deadline = gt_brief_deadline();
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     struct pool **const link = find(handle), *const pool = *link;
     if (pool)
         *link = pool->next;
-    while (handle && being_read == handle &&
-           !pthread_cond_timedwait(&read_is_over, &lock, &deadline))
-        continue;
-    pthread_mutex_unlock(&lock);
+    const unsigned seen = reads_begun;
+    const bool is_being_read = handle && being_read == handle;
+    gt_unlock(&lock);
     free(pool);
+    for (struct gt_wait wait = { 0 };
+         is_being_read && reads_begun == seen && gt_wait_a_turn(&wait, &reads_begun, seen);) {
+    }
 }
 
 /* Ends the current read, and returns the device's pool with the next higher handle, or 0. */
 static uint64_t begin_next_read(int device, uint64_t after)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     uint64_t next = 0;
     for (const struct pool *pool = pools; pool; pool = pool->next) {
         if (pool->device == device && pool->handle > after && (!next || pool->handle < next))
             next = pool->handle;
     }
     being_read = next;
-    pthread_cond_broadcast(&read_is_over);
-    pthread_mutex_unlock(&lock);
+    reads_begun++;
+    gt_unlock(&lock);
+    gt_wake_all(&reads_begun);
     return next;
 }
 
@@ -98,7 +100,6 @@ void gt_pools_sample(int device)
 
 static void reset_in_child(void)
 {
-    pthread_cond_init(&read_is_over, NULL);
     being_read = 0;
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);

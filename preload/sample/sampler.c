@@ -80,7 +80,7 @@ static bool read_through_nvml(int device, struct gt_device_usage *usage)
 
 static void sample_device(int device, bool may_use_context)
 {
-    const uint64_t since_seq = atomic_load(&gt_writer.ring->head);
+    const uint32_t since = gt_writer_put_bookmark();
     struct gt_device_usage usage;
     if (!read_through_nvml(device, &usage) &&
         !(may_use_context && read_through_context(device, &usage))) {
@@ -90,7 +90,7 @@ static void sample_device(int device, bool may_use_context)
     if (atomic_load(&gt_pools_are_used) && atomic_load(&self.has_had_context[device]))
         gt_pools_sample(device);
     const uint64_t fields[GT_SAMPLE_FIELDS] = {
-        gt_clock_now_ns(),    since_seq,       (uint64_t)device,  usage.device_bytes,
+        gt_clock_now_ns(),    since,           (uint64_t)device,  usage.device_bytes,
         usage.is_per_process, usage.own_bytes, usage.other_bytes, usage.other_processes,
     };
     gt_writer_put_record(GT_REC_SAMPLE, fields, GT_SAMPLE_FIELDS, NULL, 0);

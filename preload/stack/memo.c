@@ -267,19 +267,19 @@ void gt_memo_add(bool is_on_own_stack, uint32_t stack_id, const uint64_t *checks
 {
     if (!count || count >> COUNT_BITS)
         return;
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     if (self.memo_count == MAX_MEMOS || STORE_WORDS - self.used_words <= MAX_WORDS_PER_MEMO)
         begin_generation();
     insert(root_key(is_on_own_stack, value_of(checks[0])),
            tree_of(self.generation, is_on_own_stack), stack_id, checks, count);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 void gt_memo_forget_all(void)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     begin_generation();
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 GT_RUN_IN_FORKED_CHILD(begin_generation);

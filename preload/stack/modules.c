@@ -132,7 +132,7 @@ bool gt_modules_find(uintptr_t address, struct gt_module *module)
     if (!found.name)
         return false;
 
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     struct known *known = self.list;
     while (known && known->identity != found.identity)
         known = known->next;
@@ -147,7 +147,7 @@ bool gt_modules_find(uintptr_t address, struct gt_module *module)
         *module = known->module;
         module->name = found.name;
     }
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     return known;
 }
 
@@ -161,19 +161,19 @@ static int read_unload_count(struct dl_phdr_info *object, size_t size, void *cou
 /* The list runs from the newest id to the oldest. */
 static bool next_known_below(uint32_t id, struct known *copy)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     const struct known *known = self.list;
     while (known && known->module.id >= id)
         known = known->next;
     if (known)
         *copy = *known;
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     return known;
 }
 
 static void remove_known(uint32_t id)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     struct known **link = &self.list;
     while (*link && (*link)->module.id != id)
         link = &(*link)->next;
@@ -184,7 +184,7 @@ static void remove_known(uint32_t id)
                              NULL, 0);
         free(gone);
     }
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
 }
 
 void gt_modules_sweep(void (*forget)(const struct gt_module *module))

@@ -69,11 +69,11 @@ static union code_facts learn(uintptr_t return_address)
         .is_known = is_in_module,
     };
     if (is_in_module) {
-        pthread_mutex_lock(&lock);
+        gt_lock(&lock);
         gt_index_put(&self.places, return_address,
                      (uint64_t)module.id << PLACE_OFFSET_BITS | (return_address - module.bias));
         gt_index_put(&self.facts, return_address, facts.word);
-        pthread_mutex_unlock(&lock);
+        gt_unlock(&lock);
     }
     return facts;
 }
@@ -196,10 +196,10 @@ static void walk_in_full(struct walk *walk)
 
 static void forget_module(const struct gt_module *module)
 {
-    pthread_mutex_lock(&lock);
+    gt_lock(&lock);
     gt_index_forget(&self.facts, module->low, module->high);
     gt_index_forget(&self.places, module->low, module->high);
-    pthread_mutex_unlock(&lock);
+    gt_unlock(&lock);
     gt_python_forget_module(module);
     gt_memo_forget_all();
 }

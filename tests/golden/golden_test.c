@@ -50,3 +50,16 @@ Test(golden, format_1_with_python_frames_tensors_ranges_and_stored_names_opens_w
     expect_int(int_at(process, "devices.0.tensors.peak_reserved_bytes"), 64 * MIB);
     expect_int(json_array_size(events("clear")), 1);
 }
+
+Test(golden, format_1_with_its_live_file_beside_it_opens_whole)
+{
+    sh_ok("cp $SRC/tests/golden/format-1-killed.gtrace t.gtrace");
+    cr_expect_lt(json_array_size(events("alloc")), 802);
+    sh_ok("zstd -dq $SRC/tests/golden/format-1-killed.gtrace.live.zst -o t.gtrace.live");
+    expect_int(json_array_size(events("alloc")), 802);
+    expect_int(json_array_size(events("free")), 722);
+    json_t *const report = sh_json("gputrace leaks --range request --format json t.gtrace");
+    expect_int(int_at(report, "lost_events"), 0);
+    expect_int(int_at(report, "range.ended"), 400);
+    expect_int(int_at(report, "leaked_bytes"), 80 * MIB);
+}

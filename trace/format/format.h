@@ -6,7 +6,7 @@
 #include "trace/format/bytes.h"
 #include "trace/format/event.h"
 
-#define GT_FORMAT_VERSION 1
+#define GT_FORMAT_VERSION 2
 #define GT_LIVE_SUFFIX ".live"
 #define GT_NEXT_SUFFIX ".next" /* the file that is about to replace a rolling trace */
 
@@ -85,10 +85,11 @@ enum { GT_ADDRESS_NONE, GT_ADDRESS_NEW, GT_ADDRESS_FIRST_KNOWN };
 
 enum gt_slot_status {
     GT_SLOT_EMPTY,
-    GT_SLOT_EVENT,   /* value: the call's result */
-    GT_SLOT_PENDING, /* an event whose call has not returned */
-    GT_SLOT_TAKEN,   /* a pending event that the packer could not wait for */
-    GT_SLOT_RECORD,  /* value: the record's length; it runs on through the next slots */
+    GT_SLOT_EVENT,    /* value: the call's result */
+    GT_SLOT_PENDING,  /* an event whose call has not returned */
+    GT_SLOT_TAKEN,    /* a pending event that the packer could not wait for */
+    GT_SLOT_RECORD,   /* value: the record's length; it runs on through the next slots */
+    GT_SLOT_BOOKMARK, /* only in a buffer; value: its number */
 };
 
 struct gt_slot {
@@ -105,6 +106,10 @@ struct gt_clock_line {
     double ns_per_tick;
 };
 
+/*
+ * The live file of format 1. A reader turns a later live file (see buffers.h) into this form too,
+ * and it is what an appendix stores.
+ */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each counter has its own cache line */
 struct gt_ring {
     char signature[8];
@@ -112,6 +117,10 @@ struct gt_ring {
     /* There are two, so that a kill while one is being written leaves the other whole. */
     _Atomic uint64_t line_index;
     struct gt_clock_line lines[2];
+    uint64_t version; /* always 0, which tells it from a later live file */
+    /* If it is not 0, the writer may put the items from this seq on in a slightly different order.
+     */
+    uint64_t agreed_seq_plus_1;
     _Alignas(128) _Atomic uint64_t head;   /* the next sequence number */
     _Alignas(128) _Atomic uint64_t packed; /* everything below is in the trace */
     _Alignas(128) struct gt_slot slots[GT_RING_SLOTS];
@@ -134,10 +143,21 @@ static inline uint64_t gt_slot_state(uint64_t seq, enum gt_slot_status status, u
     return seq << 24 | (uint64_t)status << 20 | (value & 0xfffff);
 }
 
+static inline enum gt_slot_status gt_slot_status_of(uint64_t state)
+{
+    return (enum gt_slot_status)(state >> 20 & 15);
+}
+
+/* The low 40 bits of the slot's seq. */
+static inline uint64_t gt_slot_seq(uint64_t state)
+{
+    return state >> 24;
+}
+
 /* What an earlier lap of the ring left in the slot reads as empty. */
 static inline enum gt_slot_status gt_slot_status(uint64_t state, uint64_t seq)
 {
-    return (state ^ seq << 24) >> 24 ? GT_SLOT_EMPTY : (enum gt_slot_status)(state >> 20 & 15);
+    return (state ^ seq << 24) >> 24 ? GT_SLOT_EMPTY : gt_slot_status_of(state);
 }
 
 static inline uint32_t gt_slot_value(uint64_t state)

@@ -6,13 +6,14 @@
 
 #include "trace/format/record.h"
 #include "trace/format/system.h"
+#include "trace/read/live_buffers.h"
 
 #define HEADER_BYTES offsetof(struct gt_ring, slots)
 
 /*
- * The writer may be running, so the slots are read twice. A slot counts only if the first reading
- * shows it as filled, and its contents come from the second. `packed` is read last, and tells which
- * slots may have been reused meanwhile.
+ * The writer of format 1 may be running, so the slots are read twice. A slot counts only if the
+ * first reading shows it as filled, and its contents come from the second. `packed` is read last,
+ * and tells which slots may have been reused meanwhile.
  */
 static int copy_slots(int fd, struct gt_ring *ring)
 {
@@ -42,6 +43,8 @@ int gt_live_copy(const char *live_path, uint64_t trace_id, struct gt_ring **out)
     else if (!gt_read_at(fd, ring, HEADER_BYTES, 0) || ring->trace_id != trace_id ||
              memcmp(ring->signature, GT_LIVE_SIGNATURE, sizeof ring->signature))
         err = -ENOENT; /* another trace's, or one that was still being set up */
+    else if (ring->version)
+        err = gt_live_merge_buffers(fd, memset(ring, 0, sizeof *ring)) ? 0 : -EILSEQ;
     else
         err = copy_slots(fd, ring);
     close(fd);
@@ -59,6 +62,13 @@ enum gt_unpack_result gt_live_unpack(struct gt_ring *ring, uint64_t first_seq, b
     const uint64_t limit = ring->packed + GT_RING_SLOTS;
     const uint64_t end = ring->head < limit ? ring->head : limit;
     uint8_t bytes[GT_MAX_RECORD_BYTES];
+
+    /*
+     * A running writer may yet order these items otherwise, so a follower waits for their chunk.
+     * If it has packed more since the copy, we cannot tell which items those were.
+     */
+    if (ring->agreed_seq_plus_1 && (stop_at_gap || first_seq >= ring->agreed_seq_plus_1))
+        return GT_UNPACK_STOPPED;
 
     for (uint64_t seq = first_seq; seq < end;) {
         const struct gt_slot *const slot = gt_ring_slot(ring, seq);

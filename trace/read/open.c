@@ -70,7 +70,7 @@ static bool identify(struct gt_reader *reader, char *error, size_t error_bytes)
                  file.st_size ? "" : " (it is empty)");
     else if (file.st_size < (off_t)sizeof header)
         snprintf(error, error_bytes, "truncated inside its header");
-    else if (is_whole && header.version != GT_FORMAT_VERSION)
+    else if (is_whole && (!header.version || header.version > GT_FORMAT_VERSION))
         snprintf(error, error_bytes, "trace format %u needs a newer gputrace", header.version);
     else
         *error = '\0';

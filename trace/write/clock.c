@@ -10,6 +10,18 @@ struct reading {
 bool gt_clock_uses_counter;
 static struct reading start;
 
+/* The system's clock may be too coarse to tell two items apart, so no value is given twice. */
+uint64_t gt_clock_tick_without_counter(void)
+{
+    static _Atomic uint64_t latest;
+    const uint64_t now = gt_clock_read_ns(CLOCK_MONOTONIC);
+    uint64_t previous = latest, tick;
+    do
+        tick = now > previous ? now : previous + 1;
+    while (!atomic_compare_exchange_weak(&latest, &previous, tick));
+    return tick;
+}
+
 /* The kernel stops using the counter when it finds that the cores disagree. */
 static bool kernel_trusts_counter(void)
 {

@@ -7,9 +7,24 @@
 
 extern bool gt_clock_uses_counter;
 
+uint64_t gt_clock_tick_without_counter(void);
+
+/*
+ * Ticks order the trace. If one thread takes a tick and then does something that another thread
+ * sees, a tick that the other takes afterwards is greater.
+ */
 static inline uint64_t gt_clock_tick(void)
 {
-    return gt_clock_uses_counter ? gt_arch_read_counter() : gt_clock_read_ns(CLOCK_MONOTONIC);
+    return GT_UNLIKELY(!gt_clock_uses_counter) ? gt_clock_tick_without_counter()
+                                               : gt_arch_read_counter();
+}
+
+/* Takes a tick, and lets nothing that follows begin before that. */
+static inline uint64_t gt_clock_horizon(void)
+{
+    const uint64_t tick = gt_clock_tick();
+    gt_arch_finish_instructions();
+    return tick;
 }
 
 /* Makes this moment time zero, and returns it as nanoseconds since 1970. */

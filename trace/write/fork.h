@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include <pthread.h>
+#include "trace/write/guest.h"
 
 typedef void gt_fork_handler(void);
 

@@ -1,6 +1,7 @@
 #include "trace/write/guest.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -15,6 +16,10 @@
 static struct stat original_stderr;
 static bool stderr_remembered;
 static atomic_uint own_threads;
+static __thread struct {
+    unsigned depth;
+    sigset_t mask;
+} deferral;
 
 void gt_shield_raise(struct gt_shield *shield)
 {
@@ -123,18 +128,26 @@ void gt_wake(_Atomic unsigned *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-struct timespec gt_brief_deadline(void)
+void gt_wake_all(_Atomic unsigned *word)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
-    return deadline;
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-bool gt_lock_briefly(pthread_mutex_t *lock)
+/* The mask is changed first and restored last, so a handler that calls these finds the depth 0. */
+void gt_signals_defer(void)
 {
-    const struct timespec deadline = gt_brief_deadline();
-    return !pthread_mutex_timedlock(lock, &deadline);
+    if (!deferral.depth) {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &deferral.mask);
+    }
+    deferral.depth++;
+}
+
+void gt_signals_resume(void)
+{
+    if (!--deferral.depth)
+        pthread_sigmask(SIG_SETMASK, &deferral.mask, NULL);
 }
 
 static void reset_in_child(void)

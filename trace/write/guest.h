@@ -34,7 +34,24 @@ bool gt_guest_is_alone(void);
 /* Sleeps until *word is no longer `seen`, or the time is up. */
 void gt_wait_on(_Atomic unsigned *word, unsigned seen, unsigned milliseconds);
 void gt_wake(_Atomic unsigned *word);
+void gt_wake_all(_Atomic unsigned *word); /* it leaves *word as it is */
 
-/* Waits at most a second for the lock. Use it where the holder might be waiting for this thread. */
-bool gt_lock_briefly(pthread_mutex_t *lock);
-struct timespec gt_brief_deadline(void);
+/*
+ * Between these two, which may nest, the thread runs no signal handler. A handler may sleep or
+ * never return, and other threads would then wait for whatever this one holds.
+ */
+void gt_signals_defer(void);
+void gt_signals_resume(void);
+
+/* Take a mutex with these, if other threads wait for it without a limit. */
+static inline void gt_lock(pthread_mutex_t *lock)
+{
+    gt_signals_defer();
+    pthread_mutex_lock(lock);
+}
+
+static inline void gt_unlock(pthread_mutex_t *lock)
+{
+    pthread_mutex_unlock(lock);
+    gt_signals_resume();
+}

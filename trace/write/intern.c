@@ -22,13 +22,13 @@ uint32_t gt_intern(struct gt_interned *set, uint64_t hash, enum gt_record_type t
     uint32_t id = (uint32_t)gt_index_get(&set->ids, hash);
     if (id || !gt_writer_is_on())
         return id;
-    pthread_mutex_lock(&set->lock);
+    gt_lock(&set->lock);
     if (!(id = (uint32_t)gt_index_get(&set->ids, hash))) {
         id = ++set->count;
         gt_writer_put_record(type, (uint64_t[]){ id, detail }, detail ? 2 : 1, text, text_bytes);
         gt_index_put(&set->ids, hash, id);
     }
-    pthread_mutex_unlock(&set->lock);
+    gt_unlock(&set->lock);
     return id;
 }
 
@@ -50,13 +50,13 @@ uint32_t gt_intern_transient_string(const char *text)
     if (known && entry->hash == hash && entry->id == known &&
         strings.count - known < GT_TRANSIENT_STRING_LIFE / 2)
         return known;
-    pthread_mutex_lock(&strings.lock);
+    gt_lock(&strings.lock);
     const uint32_t id = ++strings.count;
     gt_writer_put_record(GT_REC_STRING, (uint64_t[]){ id, true }, GT_STRING_FIELDS, text, length);
     entry->id = 0;
     entry->hash = hash;
     entry->id = id;
-    pthread_mutex_unlock(&strings.lock);
+    gt_unlock(&strings.lock);
     return id;
 }
 

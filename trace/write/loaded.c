@@ -6,26 +6,33 @@
 #include <string.h>
 
 #include "trace/write/guest.h"
+#include "trace/write/patience.h"
 
 static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_INITIALIZER;
-static __thread bool holds_off_walks;
+static __thread bool holds_off_walks, holds_off_forks;
+static __thread unsigned walk_depth;
 
+/* A walk holds the loader's lock, for which other threads wait without a limit. */
 void gt_loaded_enter(void)
 {
-    if (!holds_off_walks)
-        pthread_rwlock_rdlock(&fork_lock);
+    gt_signals_defer();
+    if (!walk_depth++)
+        holds_off_forks = !holds_off_walks && gt_read_lock_briefly(&fork_lock);
 }
 
 void gt_loaded_leave(void)
 {
-    if (!holds_off_walks)
+    if (!--walk_depth && holds_off_forks)
         pthread_rwlock_unlock(&fork_lock);
+    gt_signals_resume();
 }
 
 void gt_loaded_before_fork(void)
 {
-    /* The wait is limited, since a signal handler may fork during its own thread's walk. */
-    const struct timespec deadline = gt_brief_deadline();
+    /* The wait is limited, since a walk may be waiting for the loader, and the loader for us. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
     holds_off_walks = !pthread_rwlock_timedwrlock(&fork_lock, &deadline);
 }
 

@@ -162,7 +162,7 @@ int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id
     return err;
 }
 
-int gt_output_map_live(struct gt_output *output, struct gt_ring **ring)
+int gt_output_map_live(struct gt_output *output, struct gt_live_file **live)
 {
     unlink(output->live_path); /* an old live file may have outlived its trace */
     const int fd = open(output->live_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -172,10 +172,10 @@ int gt_output_map_live(struct gt_output *output, struct gt_ring **ring)
     /* The mapping keeps this lock for the life of the process, with no descriptor. */
     flock(fd, LOCK_EX);
     /* Claim the space now: running out later would SIGBUS the program. */
-    int err = -posix_fallocate(fd, 0, sizeof **ring);
+    int err = -posix_fallocate(fd, 0, sizeof **live);
     if (!err) {
-        *ring = mmap(NULL, sizeof **ring, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        err = *ring == MAP_FAILED ? -errno : 0;
+        *live = mmap(NULL, sizeof **live, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        err = *live == MAP_FAILED ? -errno : 0;
     }
     if (err)
         unlink(output->live_path);

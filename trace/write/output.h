@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "trace/format/format.h"
+#include "trace/format/buffers.h"
 
 struct gt_output {
     char *path, *live_path;
@@ -31,7 +31,7 @@ struct gt_output {
 
 /* output->path may differ from `path`, when another process is writing there. */
 int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id);
-int gt_output_map_live(struct gt_output *output, struct gt_ring **ring);
+int gt_output_map_live(struct gt_output *output, struct gt_live_file **live);
 void gt_output_remove_live(const struct gt_output *output);
 
 /* Whether the trace or its folder has been deleted, moved or replaced. */

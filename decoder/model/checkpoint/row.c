@@ -253,6 +253,9 @@ static void pass_process(struct gt_row *row, struct gt_process *process)
     PASS(process->cupti_cap_bytes);
     PASS(process->has_passed_size_limit);
     PASS(process->omits_tensors);
+    PASS(process->dropped_memory_events);
+    PASS(process->dropped_details);
+    PASS(process->has_uncounted_loss);
 }
 
 void gt_row_totals(struct gt_row *row, struct gt_model *model)

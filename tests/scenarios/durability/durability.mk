@@ -2,17 +2,17 @@ DURABILITY := $(T)/durability
 durability_src := tests/scenarios/durability/programs
 durability_inputs := tests/scenarios/safety/programs/scenario.h $(SIM)/libcuda.so
 
-DURABILITY_PROGRAMS := $(addprefix $(DURABILITY)/,storm load obstacle.so writer writer_tsan)
+DURABILITY_PROGRAMS := $(addprefix $(DURABILITY)/,storm load stalls obstacle.so writer writer_tsan)
 TEST_PROGRAMS += $(DURABILITY_PROGRAMS)
 
 $(DURABILITY)/%: $(durability_src)/%.c $(durability_inputs)
-	$(scenario_cc) -lcuda
+	$(scenario_cc) -lcuda -ldl
 $(DURABILITY)/obstacle.so: $(durability_src)/obstacle.c
 	$(scenario_cc) -shared -fPIC
 
 writer_sources := $(durability_src)/writer.c tests/scenarios/safety/programs/scenario.h \
     $(wildcard trace/*/*.h) $(filter-out %/loaded.c,$(wildcard trace/write/*.c)) \
-    $(patsubst %,trace/format/%.c,index path record)
+    $(patsubst %,trace/format/%.c,index merge path record)
 $(DURABILITY)/writer: $(writer_sources)
 	$(scenario_cc) -lzstd
 $(DURABILITY)/writer_tsan: $(writer_sources)

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <signal.h>
 
 #include "tests/scenarios/durability/tally.h"
@@ -89,13 +88,65 @@ Test(ring, a_slot_that_is_never_filled_loses_no_later_event_at_exit)
     expect_all_pairs(1010);
 }
 
-Test(ring, a_slot_that_is_never_filled_cannot_hang_the_program)
+Test(ring, a_slot_that_is_never_filled_holds_nobody_up)
 {
-    expect_one_line(sh_ok("$T/durability/writer past_an_unfilled_slot 100000").err,
-                    "tracing stops here");
-    const struct tally tally = tally_of("t.gtrace");
-    expect_int(tally.status.stop_errno, EDEADLK);
-    cr_expect_gt(tally.allocs, 10000);
+    expect_text(sh_ok("$T/durability/writer past_an_unfilled_slot 100000").err, "");
+    expect_all_pairs(100010);
+}
+
+Test(ring, a_thread_parked_in_a_signal_handler_holds_nobody_up_and_loses_nothing)
+{
+    const struct ran ran = sh_ok("$T/durability/writer beside_a_parked_thread");
+    expect_text(ran.err, "");
+    expect_all_pairs(strtoull(ran.out, NULL, 10));
+}
+
+Test(ring, a_burst_from_256_threads_loses_nothing)
+{
+    expect_status(traced(LOAD "pairs 256 1000"), 0);
+    expect_all_pairs(256 * 1000);
+    expect_int(count_at(expect_verdict("t.gtrace", "clean"), "findings"), 0);
+}
+
+static bool check_long_note(void *count, const struct gt_item *item)
+{
+    const struct gt_record *const record = item->record;
+    if (!record || record->type != GT_REC_NOTE)
+        return true;
+    size_t right_bytes = 0;
+    while (right_bytes < record->text_bytes &&
+           record->text[right_bytes] == (char)(right_bytes % 101))
+        right_bytes++;
+    *(int *)count += right_bytes == record->field[GT_NOTE_VALUE];
+    return true;
+}
+
+Test(ring, records_of_every_length_are_whole_in_a_chunk_and_in_the_live_file)
+{
+    const struct ran ran = sh_ok("$T/durability/writer with_long_records");
+    int count = 0;
+    expect_text(read_trace("t.gtrace", check_long_note, &count).damage, "");
+    expect_int(count, atoi(ran.out));
+}
+
+static bool check_reference(void *count, const struct gt_item *item)
+{
+    static uint64_t marked_seq;
+    if (item->event && item->event->type == GT_MARK)
+        marked_seq = item->seq;
+    if (item->event && item->event->type == GT_RESET)
+        *(int *)count += item->event->parent == marked_seq;
+    if (item->record && item->record->type == GT_REC_SAMPLE)
+        *(int *)count += item->record->field[GT_SAMPLE_SINCE_SEQ] == marked_seq;
+    return true;
+}
+
+Test(ring, a_bookmark_becomes_its_seq_wherever_the_chunks_end)
+{
+    sh_ok("$T/durability/writer with_bookmarks");
+    int count = 0;
+    expect_text(read_trace("t.gtrace", check_reference, &count).damage, "");
+    expect_int(count, 8);
 }
 
 Test(ring, a_reader_that_follows_a_busy_writer_sees_each_event_once)

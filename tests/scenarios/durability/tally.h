@@ -7,7 +7,7 @@
 #define LOAD "$T/durability/load "
 
 struct tally {
-    uint64_t items, allocs, frees, launches;
+    uint64_t items, allocs, frees, launches, dropped[GT_LOSS_COUNTS];
     struct gt_reader_status status;
 };
 
@@ -28,6 +28,8 @@ static inline bool count_item(void *context, const struct gt_item *item)
 {
     struct tally *const tally = context;
     const unsigned type = item->event && !item->result ? item->event->type : 0;
+    if (item->record && item->record->type == GT_REC_LOSS)
+        memcpy(tally->dropped, item->record->field, sizeof tally->dropped);
     tally->items++;
     tally->allocs += type == GT_ALLOC;
     tally->frees += type == GT_FREE;

@@ -1,9 +1,12 @@
 /*
  * arch: what the trace writer needs from the processor. Each architecture has a folder here, whose
- * header defines the following. Every event runs the two functions, so they are inline.
+ * header defines the following. Every event runs the functions, so they are inline.
  *
  * uint64_t gt_arch_read_counter(void)
- *     Reads a counter that rises at a steady rate, without a system call.
+ *     Reads a counter that rises at a steady rate, without a system call, and not before earlier
+ *     loads are done. It must rise in the time that a store takes to reach another core.
+ * void gt_arch_finish_instructions(void)
+ *     Lets no later instruction begin until the earlier ones are done.
  * GT_ARCH_CLOCK_SOURCE
  *     The kernel's name for that counter. It is used only if the kernel keeps time with it too.
  * void gt_arch_prefetch_for_write(const char *first, const char *last)

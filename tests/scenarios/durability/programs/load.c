@@ -18,8 +18,8 @@ static void *churn_on_thread(void *pairs)
 
 static void churn_on_threads(long count, long pairs_each)
 {
-    pthread_t threads[64];
-    REQUIRE(count <= 64);
+    pthread_t threads[256];
+    REQUIRE(count <= 256);
     for (long i = 0; i < count; i++)
         threads[i] = start_thread(churn_on_thread, (void *)pairs_each);
     for (long i = 0; i < count; i++)

@@ -20,6 +20,8 @@ ssize_t pwrite(int fd, const void *data, size_t size_bytes, off_t offset)
 {
     if (is_obstacle("slow_disk"))
         usleep(100000);
+    while (is_obstacle("stalled_disk") && !access("stall", F_OK))
+        usleep(1000);
     if (is_obstacle("short_writes") && size_bytes > 1000)
         size_bytes = 1000;
     return NEXT(pwrite)(fd, data, size_bytes, offset);

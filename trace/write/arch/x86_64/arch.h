@@ -5,8 +5,14 @@
 
 #define GT_ARCH_CLOCK_SOURCE "tsc"
 
+static inline void gt_arch_finish_instructions(void)
+{
+    __asm__ volatile("lfence" : : : "memory");
+}
+
 static inline uint64_t gt_arch_read_counter(void)
 {
+    gt_arch_finish_instructions();
     return __builtin_ia32_rdtsc();
 }
 
