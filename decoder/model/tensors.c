@@ -18,13 +18,28 @@ static void add_pointer(struct gt_model *model, struct gt_block *block)
                        (struct gt_extent){ block->address, block->bytes, block, NULL });
 }
 
-/* Most programs have no tensors, and should not pay for an ordered index. */
+static int by_age(const void *left, const void *right)
+{
+    return GT_COMPARE((*(struct gt_block *const *)left)->seq,
+                      (*(struct gt_block *const *)right)->seq);
+}
+
+/*
+ * Most programs have no tensors, and should not pay for an ordered index. Of two blocks that
+ * overlap, the older is indexed. Where each is stored must not matter, since a model that was
+ * restored from a checkpoint stores them elsewhere.
+ */
 __attribute__((noinline)) static void begin_indexing(struct gt_model *model)
 {
     model->has_tensors = true;
+    GT_LIST(struct gt_block *) blocks = { 0 };
     struct gt_block *block;
     for (size_t cursor = 0; (block = gt_model_next_live(model, &cursor));)
-        add_pointer(model, block);
+        GT_PUSH(&blocks, block);
+    GT_SORT(&blocks, by_age);
+    GT_EACH(each, &blocks)
+        add_pointer(model, *each);
+    free(blocks.items);
 }
 
 static void reserve(struct gt_model *model, const struct gt_block *segment, uint64_t change)

@@ -6,8 +6,9 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from reading import leaks, seek, seek_far
 from rig import TOOLS, Command, Cost, Rig, alternate
-from table import Figure, Target
+from table import Figure, Target, count_of
 from training import training
 
 MIB = 1 << 20
@@ -19,10 +20,6 @@ LEVEL = 1.1
 # The distinct stacks, 512 of about 24 frames, are too small to add to this.
 RECORDER_MIB = 32
 PYTHON_FRAMES = 30
-
-
-def count_of(events: int) -> str:
-    return f"{events / 1e6:g} million events"
 
 
 def allocate(rig: Rig) -> Iterator[Figure]:
@@ -128,23 +125,6 @@ def decode(rig: Rig, verb: str, events: int) -> Cost:
     return rig.measure(command, (1 if verb == "leaks" else 0,), discard=True)[0]
 
 
-def leaks(rig: Rig) -> Iterator[Figure]:
-    command: Command = ["heaptrack_print", rig.recording("heaptrack", rig.events).path]
-    ours, peer = alternate(
-        rig.runs,
-        partial(decode, rig, "leaks", rig.events),
-        lambda: rig.measure(command, discard=True)[0],
-    )
-    yield Figure(
-        f"`leaks` on {count_of(rig.events)}, beside `heaptrack_print`",
-        "s",
-        ours.wall_ns / 1e9,
-        peer.wall_ns / 1e9,
-        Target(0.25, is_ratio=True),
-        Target(0.1, is_ratio=True),
-    )
-
-
 def csv(rig: Rig) -> Iterator[Figure]:
     (cost,) = alternate(rig.runs, partial(decode, rig, "csv", rig.events))
     yield Figure(
@@ -215,5 +195,9 @@ PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
         startup,
         memory,
         scale,
+        seek,
+        seek_far,
     )
 }
+# `seek_far` records a hundred times --events, which takes minutes and 2 GB of disk.
+DEFAULT_PARTS = [name for name in PARTS if name != "seek_far"]

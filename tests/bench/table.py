@@ -12,6 +12,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def count_of(events: int) -> str:
+    return f"{events / 1e6:g} million events"
+
+
 @dataclass
 class Figure:
     name: str

@@ -31,6 +31,16 @@ Test(model_tensors, they_do_not_count_twice_and_only_their_segments_are_reserved
     cr_expect(group_from(SEGMENT)->has_segments && !group_from(PLAIN)->has_segments);
 }
 
+Test(model_tensors, the_older_of_two_overlapping_blocks_is_the_segment_wherever_it_is_stored)
+{
+    feed_alloc(OLD, B, 7);
+    feed_alloc(SEGMENT, A, 1000);
+    feed_free(B);
+    feed_alloc(PLAIN, A + 100, 1000);
+    make_tensor(NEW, A + 200, 100);
+    cr_expect(group_from(SEGMENT)->has_segments && !group_from(PLAIN)->has_segments);
+}
+
 Test(model_tensors, they_end_with_their_segment)
 {
     feed_alloc(SEGMENT, A, 1000);
