@@ -6,14 +6,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from parts import PARTS
+from parts import DEFAULT_PARTS, PARTS
 from rig import LIVE_BLOCKS, BenchError, Rig
 from table import Figure, describe_machine, render
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default all")
+    parser.add_argument(
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default all but seek_far"
+    )
     parser.add_argument("--without", choices=PARTS, action="append", default=[])
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--events", type=int, default=4_000_000)
@@ -43,7 +45,9 @@ def main() -> int:
         build = arguments.build.resolve()
         rig = Rig(build, Path(folder), arguments.events, arguments.runs, arguments.keep)
         peer = rig.measure(["heaptrack", "--version"])[1].strip()
-        for name in (n for n in arguments.parts or PARTS if n not in arguments.without):
+        for name in (
+            n for n in arguments.parts or DEFAULT_PARTS if n not in arguments.without
+        ):
             print(f"bench: {name}", file=sys.stderr)
             try:
                 figures.extend(PARTS[name](rig))

@@ -52,6 +52,8 @@ Test(bench, every_part_gives_its_rows_and_says_that_the_driver_is_simulated)
                                    "recorder's peak memory",
                                    "`summary` at 10",
                                    "30 Python frames",
+                                   "from its first event",
+                                   "for the last 1%",
                                    "256 busy threads, against 2" };
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
         expect_contains(table, wanted[i]);
