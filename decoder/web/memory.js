@@ -189,7 +189,7 @@ export class MemoryPlot {
       x: process.detailFrom,
       y: top * 0.04,
       fill_color: colourOf("--text"),
-      text: "every event from here on",
+      text: "every event from here on →",
     };
     const details = process.detailFrom && isInView(detailMark.x) ? [detailMark] : [];
     setRows(
