@@ -1,14 +1,17 @@
 """The part that runs an eager PyTorch training step, beside PyTorch's own recorder.
 
 The machine's speed drifts by more than gputrace costs. So there is one process for each tool, all
-are alive at once, and they take turns at running a few steps.
+are alive at once, and they take turns at running a few steps. Between its turns a process is
+stopped, or the timers of the recorder's threads would be charged for the others' turns too.
 """
 
+import os
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from rig import BenchError, Command, Rig
@@ -30,10 +33,13 @@ class Trainer:
         self.folder = rig.folder / f"training-{tool}"
         self.samples = self.folder.with_suffix(".perf")
         self.errors = self.folder.with_suffix(".errors")
+        self.pid = 0
         script = Path(__file__).parent / "programs/training_step.py"
         command: Command = [
             *(sampler(self.samples) if is_sampled else []),
-            *("env", f"LD_LIBRARY_PATH={rig.build}/sim", f"PYTHONPATH={PYTORCH}"),
+            # perf would take its own child's being stopped for the end of the run.
+            *(rig.build / "tests/bench/measure", self.folder.with_suffix(".figures")),
+            *(f"LD_LIBRARY_PATH={rig.build}/sim", f"PYTHONPATH={PYTORCH}"),
             *("OMP_NUM_THREADS=1", "PYTHONHASHSEED=0"),
             *rig.prefix(tool, self.folder),
             *(sys.executable, script, tool),
@@ -52,12 +58,19 @@ class Trainer:
         """Returns the CPU time that the process has taken since it started."""
         assert self.process.stdin and self.process.stdout
         try:
+            self.pid = self.pid or int(self.process.stdout.readline())
             print(steps, file=self.process.stdin, flush=True)
-            return int(self.process.stdout.readline())
-        except (BrokenPipeError, ValueError) as error:
-            raise BenchError(f"training stopped:\n{self.errors.read_text()}") from error
+            os.kill(self.pid, signal.SIGCONT)
+            cpu_ns = int(self.process.stdout.readline())
+            os.kill(self.pid, signal.SIGSTOP)
+        except (OSError, ValueError) as error:
+            raise BenchError(f"training failed:\n{self.errors.read_text()}") from error
+        return cpu_ns
 
     def finish(self) -> None:
+        if self.pid and self.process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGCONT)
         self.process.communicate()
 
 

@@ -3,10 +3,11 @@
 The simulated GPU computes nothing, so a step is all dispatch, allocation and launches. That is the
 worst case for a recorder. With `history`, PyTorch's own recorder is on.
 
-Each line of input is a number of steps to run. The answer is the nanoseconds of CPU time that all
-threads have taken so far.
+It first prints its pid. Each line of input is then a number of steps to run, and the answer is the
+nanoseconds of CPU time that all threads have taken so far.
 """
 
+import os
 import sys
 import time
 
@@ -91,6 +92,7 @@ if sys.argv[1:] == ["history"]:
 model = Model().cuda()
 optimizer = torch.optim.AdamW(model.parameters())
 batch = torch.randint(VOCABULARY, (4, 32)).cuda()
+print(os.getpid(), flush=True)
 for line in sys.stdin:
     train(int(line))
     print(time.process_time_ns(), flush=True)
