@@ -39,7 +39,7 @@ __attribute__((noinline)) static uint32_t learn_name(const struct gt_call *call,
     return name;
 }
 
-static bool is_captured(const struct gt_call *call, CUstream stream)
+static inline bool is_captured(const struct gt_call *call, CUstream stream)
 {
     return GT_UNLIKELY(atomic_load_explicit(&gt_captures_under_way, memory_order_relaxed)) &&
            !call->result && gt_stream_is_captured(call, stream);

@@ -5,7 +5,8 @@
 #include "preload/sample/sampler.h"
 
 /* Whether to run the row's statements. This opens the trace if it is the first call. */
-static inline bool should_log(const struct gt_call *call, enum gt_role role)
+__attribute__((always_inline)) static inline bool should_log(const struct gt_call *call,
+                                                             enum gt_role role)
 {
     return role == GT_LOOKS_UP || gt_session_admits(call->has_returned, call->result, role);
 }

@@ -14,6 +14,7 @@
 #include "tests/fuzz/items.h"
 #include "tests/fuzz/reports.h"
 #include "tests/fuzz/same_model.h"
+#include "trace/format/buffers.h"
 #include "trace/format/names.h"
 #include "trace/read/reader.h"
 
@@ -136,6 +137,37 @@ static void write_live_file(struct gt_span in)
     write_trace(GT_FORMAT_VERSION, "", 0);
 }
 
+/* A live file of format 2. Each turn of the loop fills in one buffer, and what is packed of it. */
+static void write_live_buffers(struct gt_span in)
+{
+    static struct gt_live_header header;
+    memset(&header, 0, sizeof header);
+    memcpy(header.signature, GT_LIVE_SIGNATURE, sizeof header.signature);
+    header.trace_id = TRACE_ID;
+    header.version = GT_FORMAT_VERSION;
+    header.progress_index = gt_get_varint(&in);
+    header.has_spilled = gt_get_varint(&in) % 2;
+    for (size_t i = 0; i < GT_COUNT_OF(header.progress); i++)
+        header.progress[i].end_seq = gt_get_varint(&in);
+    while (in.at < in.end) {
+        const uint64_t number = gt_get_varint(&in) % GT_LIVE_BUFFERS;
+        struct gt_buffer buffer = { .state = gt_get_varint(&in) };
+        for (size_t i = 0; i < GT_COUNT_OF(header.progress); i++)
+            header.progress[i].positions[number] = gt_get_varint(&in);
+        for (uint32_t i = 0; i < gt_position_slots(gt_buffer_position(buffer.state)); i++) {
+            struct gt_slot *const slot = &buffer.slots[i];
+            const unsigned status = gt_get_varint(&in) % 8;
+            slot->state = gt_slot_state(0, status, (uint32_t)gt_get_varint(&in));
+            take_bytes(&in, slot->bytes, gt_get_varint(&in) % (sizeof slot->bytes + 1));
+        }
+        write_at(live_path, &buffer, sizeof buffer, offsetof(struct gt_live_file, buffers[number]));
+        in.at = in.overrun ? in.end : in.at;
+    }
+    write_at(live_path, &header, sizeof header, 0);
+    INSIST(!truncate(live_path, sizeof(struct gt_live_file)));
+    write_trace(GT_FORMAT_VERSION, "", 0);
+}
+
 static void write_packed_items(struct gt_span in)
 {
     struct gt_packer *const packer = begin_chunk(0);
@@ -171,7 +203,10 @@ static bool try_input(const uint8_t *data, size_t size_bytes)
         write_names(rest);
         break;
     case AS_LIVE_FILE:
-        write_live_file(rest);
+        if (size_bytes % 2)
+            write_live_file(rest);
+        else
+            write_live_buffers(rest);
         break;
     case AS_PACKED_ITEMS:
         write_packed_items(rest);

@@ -62,7 +62,8 @@ void gt_gather_adopt(struct gt_live_file *live, uint64_t trace_id)
     gt_pool_add_live_file(live);
 }
 
-static void add_event(const struct gt_slot *slot, uint32_t result, const struct gt_clock_line *line)
+__attribute__((always_inline)) static inline void
+add_event(const struct gt_slot *slot, uint32_t result, const struct gt_clock_line *line)
 {
     const struct gt_event *event = &slot->event;
     struct gt_event resolved;
@@ -120,7 +121,10 @@ static bool add_items(uint64_t horizon, uint64_t now, const struct gt_clock_line
         if (self->seq == limit_seq)
             return true;
         struct gt_slot *const slot = merge->runs->slot;
-        __builtin_prefetch(slot + 6);
+        /* The other core has these lines. The next buffer is often the one that its thread took
+         * next. */
+        __builtin_prefetch((const char *)slot + 12 * sizeof *slot);
+        __builtin_prefetch((const char *)slot + 12 * sizeof *slot + GT_SLOT_BYTES);
         const uint64_t state = atomic_load_explicit(&slot->state, memory_order_acquire);
         const enum gt_slot_status status = gt_slot_status_of(state);
         if (status == GT_SLOT_EVENT) {

@@ -6,9 +6,13 @@
 #include "trace/format/record.h"
 #include "trace/write/fork.h"
 #include "trace/write/gather.h"
+#include "trace/write/leases.h"
 #include "trace/write/room.h"
 
-__thread struct gt_cursor gt_own_buffer;
+__thread struct gt_leased gt_leased;
+
+/* The buffer that this thread used last, for records and for events without a lease. */
+static __thread struct gt_cursor latest;
 
 /* For records that could not wait. If other items could use it too, they would never wait either.
  */
@@ -24,19 +28,77 @@ static struct gt_cursor enter_new(uint32_t number)
     return (struct gt_cursor){ buffer, atomic_fetch_or(&buffer->state, GT_BUFFER_BUSY) };
 }
 
-struct gt_cursor gt_writer_claim_anew(enum gt_priority priority)
+/*
+ * Makes the buffer busy, if it has that many slots left and nobody has changed it. So a thread does
+ * not own a buffer between items: it needs no destructor, and a signal handler takes another one.
+ */
+static bool enter(struct gt_cursor cursor, uint32_t slots)
 {
+    return cursor.buffer &&
+           gt_position_slots(gt_buffer_position(cursor.state)) + slots <= GT_BUFFER_SLOTS &&
+           atomic_compare_exchange_strong(&cursor.buffer->state, &cursor.state,
+                                          cursor.state | GT_BUFFER_BUSY);
+}
+
+struct gt_cursor gt_writer_claim(enum gt_priority priority, uint32_t slots)
+{
+    const struct gt_cursor cursor = latest;
+    if (gt_writer_is_on() && !gt_writer_drops(priority) && enter(cursor, slots))
+        return cursor;
     return enter_new(gt_room_wait_for(priority));
+}
+
+/* Makes the item in the claimed slots visible, and leaves the buffer in *kept for the next. */
+static void publish(struct gt_cursor cursor, uint32_t slots, struct gt_cursor *kept)
+{
+    cursor.state += 2ULL * slots;
+    atomic_store_explicit(&cursor.buffer->state, cursor.state, memory_order_release);
+    *kept = cursor;
+    gt_writer_after_put();
+}
+
+/* A thread counts as busy once it has filled a buffer. */
+static bool may_keep_a_buffer(enum gt_priority priority)
+{
+    const uint32_t slots = gt_position_slots(gt_buffer_position(latest.state));
+    return !gt_leased.is_in_use && gt_pool.live && gt_writer_is_on() &&
+           !gt_writer_drops(priority) && gt_lease_is_held(slots == GT_BUFFER_SLOTS);
+}
+
+uint64_t gt_writer_put_unleased(enum gt_priority priority, const struct gt_event *event,
+                                uint32_t result)
+{
+    if (may_keep_a_buffer(priority)) {
+        gt_leased_use(true);
+        /* A signal handler may have taken one since the caller looked. */
+        const uint32_t number = gt_leased.cursor.buffer ? GT_NO_BUFFER : gt_room_try();
+        if (number != GT_NO_BUFFER && number >= GT_LIVE_BUFFERS) {
+            gt_pool_free(number); /* a spare one that is kept would read as items at risk */
+        } else if (number != GT_NO_BUFFER) {
+            gt_leased.cursor = enter_new(number);
+            gt_leased.cursor.state |= GT_BUFFER_BUSY;
+            gt_lease_cover(gt_leased.cursor);
+        }
+        if (gt_leased.cursor.buffer)
+            return gt_leased_put(event, result);
+        gt_leased_use(false);
+    }
+    const struct gt_cursor cursor = gt_writer_claim(priority, 1);
+    if (!cursor.buffer)
+        return GT_NO_TICKET;
+    const uint64_t ticket = gt_slot_fill(gt_cursor_slot(cursor), event, result);
+    publish(cursor, 1, &latest);
+    return ticket;
 }
 
 static struct gt_cursor claim_at_once(uint32_t slots, struct gt_cursor **kept)
 {
-    struct gt_cursor cursor = gt_own_buffer;
-    if (gt_cursor_enter(cursor, slots) || (cursor = enter_new(gt_room_try())).buffer)
+    struct gt_cursor cursor = latest;
+    if (enter(cursor, slots) || (cursor = enter_new(gt_room_try())).buffer)
         return cursor;
     *kept = &overdraft;
     cursor = overdraft;
-    return gt_cursor_enter(cursor, slots) ? cursor : enter_new(gt_room_overdraw());
+    return enter(cursor, slots) ? cursor : enter_new(gt_room_overdraw());
 }
 
 static enum gt_priority priority_of(enum gt_record_type type)
@@ -90,7 +152,7 @@ void gt_writer_put_record(enum gt_record_type type, const uint64_t *fields, size
         return;
 
     const enum gt_priority priority = priority_of(type);
-    struct gt_cursor *kept = &gt_own_buffer;
+    struct gt_cursor *kept = &latest;
     const struct gt_cursor cursor = priority == GT_PRIORITY_VITAL
                                         ? claim_at_once(slots, &kept)
                                         : gt_writer_claim(priority, slots);
@@ -106,7 +168,9 @@ void gt_writer_put_record(enum gt_record_type type, const uint64_t *fields, size
         if (text_bytes)
             memcpy(bytes + head_bytes, text, text_bytes);
     }
-    gt_writer_publish(cursor, slots, gt_slot_state(0, GT_SLOT_RECORD, size_bytes), kept);
+    atomic_store_explicit(&slot->state, gt_slot_state(0, GT_SLOT_RECORD, size_bytes),
+                          memory_order_relaxed);
+    publish(cursor, slots, kept);
 }
 
 void gt_writer_note(enum gt_note_topic topic, uint64_t value, const char *format, ...)
@@ -129,7 +193,8 @@ uint32_t gt_writer_put_bookmark(void)
         return 0;
     const uint32_t number = 1 + bookmark_count++ % (GT_BOOKMARKS - 1);
     gt_cursor_slot(cursor)->event.time = gt_clock_tick();
-    gt_writer_publish(cursor, 1, gt_slot_state(0, GT_SLOT_BOOKMARK, number), &gt_own_buffer);
+    gt_cursor_slot(cursor)->state = gt_slot_state(0, GT_SLOT_BOOKMARK, number);
+    publish(cursor, 1, &latest);
     return number;
 }
 
@@ -150,6 +215,6 @@ void gt_writer_settle(uint64_t ticket, uint32_t result)
 
 static void reset_in_child(void)
 {
-    gt_own_buffer = overdraft = (struct gt_cursor){ 0 };
+    latest = overdraft = gt_leased.cursor = (struct gt_cursor){ 0 };
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);

@@ -73,76 +73,88 @@ struct gt_cursor {
     struct gt_buffer *buffer;
     uint64_t state;
 };
-extern __thread struct gt_cursor gt_own_buffer;
 
-/*
- * Makes the buffer busy, if it has that many slots left and nobody has changed it. So a thread does
- * not own a buffer between items: it needs no destructor, and a signal handler takes another one.
- */
-static inline bool gt_cursor_enter(struct gt_cursor cursor, uint32_t slots)
-{
-    return cursor.buffer &&
-           gt_position_slots(gt_buffer_position(cursor.state)) + slots <= GT_BUFFER_SLOTS &&
-           atomic_compare_exchange_strong(&cursor.buffer->state, &cursor.state,
-                                          cursor.state | GT_BUFFER_BUSY);
-}
+/* The buffer that a thread with a lease keeps (see leases.h). It is busy, and has a free slot. */
+struct gt_leased {
+    struct gt_cursor cursor;
+    bool is_in_use; /* a signal handler must then leave it alone */
+};
+extern __thread struct gt_leased gt_leased;
 
 static inline struct gt_slot *gt_cursor_slot(struct gt_cursor cursor)
 {
     return &cursor.buffer->slots[gt_position_slots(gt_buffer_position(cursor.state))];
 }
 
-/* The slow half of gt_writer_claim. */
-struct gt_cursor gt_writer_claim_anew(enum gt_priority priority);
-
 /* Returns a busy buffer with room for the item, or a NULL one if the item is not to be put. */
-static inline struct gt_cursor gt_writer_claim(enum gt_priority priority, uint32_t slots)
-{
-    const struct gt_cursor cursor = gt_own_buffer;
-    if (GT_UNLIKELY(!gt_writer_is_on() || gt_writer_drops(priority) ||
-                    !gt_cursor_enter(cursor, slots)))
-        return gt_writer_claim_anew(priority);
-    return cursor;
-}
+struct gt_cursor gt_writer_claim(enum gt_priority priority, uint32_t slots);
 
 /* Packs what is in the buffers now. It is signal-safe, and waits two seconds at most. */
 void gt_writer_flush(void);
 
-/* Makes the item in the claimed slots visible, and leaves the buffer in *kept for the next. */
-static inline void gt_writer_publish(struct gt_cursor cursor, uint32_t slots, uint64_t slot_state,
-                                     struct gt_cursor *kept)
+static inline void gt_writer_after_put(void)
 {
-    atomic_store_explicit(&gt_cursor_slot(cursor)->state, slot_state, memory_order_relaxed);
-    cursor.state += 2ULL * slots;
-    atomic_store_explicit(&cursor.buffer->state, cursor.state, memory_order_release);
-    *kept = cursor;
     if (GT_UNLIKELY(atomic_load(&gt_writer.mode) == GT_WRITER_DIRECT) &&
         !gt_writer_drops(GT_PRIORITY_DETAIL))
         gt_writer_flush();
 }
 
-/* Stamps the event with the time. Returns its ticket, or GT_NO_TICKET if it was dropped. */
+/* Fills the slot, and returns the event's ticket. */
 __attribute__((always_inline)) static inline uint64_t
-gt_writer_put_event_as(enum gt_priority priority, const struct gt_event *event, uint32_t result)
+gt_slot_fill(struct gt_slot *slot, const struct gt_event *event, uint32_t result)
 {
-    const struct gt_cursor cursor = gt_writer_claim(priority, 1);
-    if (GT_UNLIKELY(!cursor.buffer))
-        return GT_NO_TICKET;
-    const uint64_t tick = gt_clock_tick();
-    struct gt_slot *const slot = gt_cursor_slot(cursor);
     /*
      * The packing thread's core last had these cache lines, so fetch a slot ahead of time.
-     * Otherwise the next claim would wait for each store that misses the cache.
+     * Otherwise later stores would queue up behind each one that misses the cache.
      */
     const char *const ahead = (const char *)slot + 4 * sizeof *slot;
     gt_arch_prefetch_for_write(ahead, ahead + sizeof *slot - 1);
     slot->event = *event;
-    slot->event.time = tick;
-    gt_writer_publish(
-        cursor, 1,
-        gt_slot_state(0, result == GT_IN_FLIGHT ? GT_SLOT_PENDING : GT_SLOT_EVENT, result),
-        &gt_own_buffer);
+    const enum gt_slot_status status = result == GT_IN_FLIGHT ? GT_SLOT_PENDING : GT_SLOT_EVENT;
+    atomic_store_explicit(&slot->state, gt_slot_state(0, status, result), memory_order_relaxed);
+    slot->event.time = gt_clock_tick();
     return (uintptr_t)slot;
+}
+
+static inline void gt_leased_use(bool is_in_use)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    gt_leased.is_in_use = is_in_use;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Call it with gt_leased in use. The thread lets go of the buffer with its last slot. */
+__attribute__((always_inline)) static inline uint64_t gt_leased_put(const struct gt_event *event,
+                                                                    uint32_t result)
+{
+    const struct gt_cursor cursor = gt_leased.cursor;
+    const uint64_t ticket = gt_slot_fill(gt_cursor_slot(cursor), event, result);
+    const uint64_t state = cursor.state + 2;
+    const bool is_full = gt_position_slots(gt_buffer_position(state)) == GT_BUFFER_SLOTS;
+    atomic_store_explicit(&cursor.buffer->state, state - is_full, memory_order_release);
+    gt_leased.cursor = (struct gt_cursor){ is_full ? NULL : cursor.buffer, state };
+    gt_leased_use(false);
+    gt_writer_after_put();
+    return ticket;
+}
+
+/* The slow half of gt_writer_put_event_as. */
+uint64_t gt_writer_put_unleased(enum gt_priority priority, const struct gt_event *event,
+                                uint32_t result);
+
+/* Stamps the event with the time. Returns its ticket, or GT_NO_TICKET if it was dropped. */
+__attribute__((always_inline)) static inline uint64_t
+gt_writer_put_event_as(enum gt_priority priority, const struct gt_event *event, uint32_t result)
+{
+    if (!GT_UNLIKELY(!gt_writer_is_on() || gt_writer_drops(priority) || gt_leased.is_in_use)) {
+        gt_leased_use(true);
+        if (!GT_UNLIKELY(!gt_leased.cursor.buffer))
+            return gt_leased_put(event, result);
+        gt_leased_use(false);
+    }
+    /* With a copy here, the caller's event need never be in memory. */
+    const struct gt_event copy = *event;
+    return gt_writer_put_unleased(priority, &copy, result);
 }
 
 static inline uint64_t gt_writer_put_event(const struct gt_event *event, uint32_t result)

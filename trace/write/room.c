@@ -52,9 +52,13 @@ static uint32_t wait_for_packer(void)
 {
     uint32_t number = GT_NO_BUFFER;
     self.waiter_count++;
+    const unsigned first_seen = self.announcements;
     for (struct gt_wait wait = { 0 }; gt_writer_is_on();) {
+        /* The buffers that were left for earlier waiters are not ours until the packer frees more.
+         */
         const unsigned seen = self.announcements;
-        number = gt_pool_take(MAX_UNPACKED_BUFFERS, VITAL_BUFFERS);
+        if (seen != first_seen)
+            number = gt_pool_take(MAX_UNPACKED_BUFFERS, VITAL_BUFFERS);
         if (number != GT_NO_BUFFER || gt_writer_drops(GT_PRIORITY_DETAIL))
             break;
         if (!atomic_exchange(&self.is_wanted, true))

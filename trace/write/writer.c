@@ -6,6 +6,7 @@
 #include "trace/write/fork.h"
 #include "trace/write/gather.h"
 #include "trace/write/guest.h"
+#include "trace/write/leases.h"
 #include "trace/write/output.h"
 #include "trace/write/room.h"
 
@@ -166,8 +167,10 @@ static void pack_in_background(void)
                      taken_count - packed_count >= GT_WAKE_BUFFERS ||
                      (gt_pool.live && gt_pool.live->header.has_spilled);
         if ((is_due || is_behind) && gt_output_has_room(&self.output)) {
-            if (is_due)
+            if (is_due) {
                 due_ns = gt_clock_now_ns() + PACK_INTERVAL_NS;
+                gt_leases_reclaim();
+            }
             packed_count = taken_count - taken_count % GT_WAKE_BUFFERS;
             const enum packing result = make_room(is_due);
             is_behind = result != PACKED_ALL;
