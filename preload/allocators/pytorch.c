@@ -36,7 +36,7 @@ static struct gt_family family = { .symbols = symbols, .count = GT_COUNT_OF(symb
 /* It is 0 until a tensor has been recorded. */
 static _Atomic uint16_t api_id GT_HOT_DATA;
 
-static bool is_recording(void)
+static inline __attribute__((always_inline)) bool is_recording(void)
 {
     if (GT_UNLIKELY(!api_id) && gt_session_takes_tensors()) {
         const int saved_errno = errno;
