@@ -29,7 +29,7 @@
  */
 #pragma once
 
-/* Puts a variable that most calls read beside the others, so that they share cache lines. */
+/* Puts a variable that most calls read on the same page as the others, to spare the TLB. */
 #define GT_HOT_DATA __attribute__((section(".data.hot")))
 
 #ifdef __x86_64__
