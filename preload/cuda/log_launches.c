@@ -33,6 +33,7 @@ __attribute__((noinline)) static uint32_t learn_name(const struct gt_call *call,
         (!GT_ASK(cuFuncGetName, &text, function) ||
          !GT_ASK(cuKernelGetName, &text, (CUkernel)function)))
         name = gt_intern_string(text);
+    gt_names_defined++;
     gt_lock(&lock);
     gt_index_put(&gt_kernel_names, (uintptr_t)function, name + 1ULL);
     gt_unlock(&lock);
@@ -83,7 +84,13 @@ void gt_log_launch(struct gt_call *call, CUfunction function, CUstream stream)
     struct gt_event event = launch_event(call, stream);
     event.name = name;
     gt_call_stamp(call, &event, call->hook);
-    gt_writer_put_event_as(GT_PRIORITY_DETAIL, &event, 0);
+    /* A launch depends on no other thread's items, except for the definitions of its names. */
+    const uint32_t names_defined = gt_names_defined;
+    if (GT_UNLIKELY(gt_thread.names_seen != names_defined)) {
+        gt_thread.names_seen = names_defined;
+        gt_arch_finish_instructions();
+    }
+    gt_writer_put_loosely(GT_PRIORITY_DETAIL, &event, 0);
     if (GT_UNLIKELY(!known))
         gt_sampler_hint(call);
 }

@@ -10,6 +10,7 @@
 
 __thread struct gt_thread gt_thread;
 
+_Atomic uint32_t gt_names_defined;
 _Atomic uint16_t gt_api_ids[GT_HOOK_COUNT];
 static struct gt_interned blind_spots;
 
@@ -28,7 +29,9 @@ uint32_t gt_call_learn_tid(void)
 
 uint16_t gt_call_define_api(unsigned hook)
 {
-    return gt_api_ids[hook] = gt_intern_api(gt_hook_symbol(hook));
+    const uint16_t api = gt_intern_api(gt_hook_symbol(hook));
+    gt_names_defined++;
+    return gt_api_ids[hook] = api;
 }
 
 void gt_call_put(struct gt_call *call, struct gt_event *event)

@@ -34,6 +34,7 @@ struct gt_call {
 struct gt_thread {
     struct gt_call *driver_call, *runtime_call;
     uint32_t tid;
+    uint32_t names_seen; /* gt_names_defined at its latest launch */
 };
 extern __thread struct gt_thread gt_thread;
 
@@ -60,6 +61,8 @@ static inline void gt_call_renew_patience(void)
     (sizeof #symbol > 6 && !__builtin_strcmp(&#symbol[sizeof #symbol - 6], "_ptsz"))
 
 extern _Atomic uint16_t gt_api_ids[GT_HOOK_COUNT];
+/* It rises before the id of an API or of a kernel's name is passed to other threads. */
+extern _Atomic uint32_t gt_names_defined;
 uint16_t gt_call_define_api(unsigned hook);
 uint32_t gt_call_learn_tid(void);
 

@@ -9,14 +9,21 @@ extern bool gt_clock_uses_counter;
 
 uint64_t gt_clock_tick_without_counter(void);
 
+/* The processor may take this one a little early, before loads that precede it are done. */
+static inline uint64_t gt_clock_loose_tick(void)
+{
+    return GT_UNLIKELY(!gt_clock_uses_counter) ? gt_clock_tick_without_counter()
+                                               : gt_arch_read_counter();
+}
+
 /*
  * Ticks order the trace. If one thread takes a tick and then does something that another thread
  * sees, a tick that the other takes afterwards is greater.
  */
 static inline uint64_t gt_clock_tick(void)
 {
-    return GT_UNLIKELY(!gt_clock_uses_counter) ? gt_clock_tick_without_counter()
-                                               : gt_arch_read_counter();
+    gt_arch_finish_instructions();
+    return gt_clock_loose_tick();
 }
 
 /* Takes a tick, and lets nothing that follows begin before that. */

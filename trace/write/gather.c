@@ -158,6 +158,11 @@ struct gt_gathered gt_gather_chunk(uint64_t horizon, bool is_urgent)
 {
     struct gt_merge *const merge = &self->merge;
     merge->run_count = 0;
+    /* Fetching all the states first lets their cache misses overlap. */
+    for (uint32_t i = 0; (i = gt_pool_next_taken(i)) != GT_NO_BUFFER; i++) {
+        const char *const start = (const char *)gt_pool_buffer(i);
+        gt_arch_prefetch_for_write(start, start + offsetof(struct gt_buffer, slots));
+    }
     for (uint32_t i = 0; (i = gt_pool_next_taken(i)) != GT_NO_BUFFER; i++)
         gt_merge_add(merge, i, gt_buffer_position(gt_pool_buffer(i)->state));
     if (!merge->run_count)

@@ -86,6 +86,8 @@ uint64_t gt_writer_put_unleased(enum gt_priority priority, const struct gt_event
     const struct gt_cursor cursor = gt_writer_claim(priority, 1);
     if (!cursor.buffer)
         return GT_NO_TICKET;
+    gt_arch_finish_instructions(); /* so that the tick is later than those before it in the buffer
+                                    */
     const uint64_t ticket = gt_slot_fill(gt_cursor_slot(cursor), event, result);
     publish(cursor, 1, &latest);
     return ticket;

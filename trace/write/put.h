@@ -112,7 +112,7 @@ gt_slot_fill(struct gt_slot *slot, const struct gt_event *event, uint32_t result
     slot->event = *event;
     const enum gt_slot_status status = result == GT_IN_FLIGHT ? GT_SLOT_PENDING : GT_SLOT_EVENT;
     atomic_store_explicit(&slot->state, gt_slot_state(0, status, result), memory_order_relaxed);
-    slot->event.time = gt_clock_tick();
+    slot->event.time = gt_clock_loose_tick();
     return (uintptr_t)slot;
 }
 
@@ -138,13 +138,16 @@ __attribute__((always_inline)) static inline uint64_t gt_leased_put(const struct
     return ticket;
 }
 
-/* The slow half of gt_writer_put_event_as. */
+/* The slow half of gt_writer_put_loosely. */
 uint64_t gt_writer_put_unleased(enum gt_priority priority, const struct gt_event *event,
                                 uint32_t result);
 
-/* Stamps the event with the time. Returns its ticket, or GT_NO_TICKET if it was dropped. */
+/*
+ * Puts an event that may be merged a fraction of a microsecond early, before another thread's item
+ * that this thread has only just learnt of. That is faster than gt_writer_put_event_as.
+ */
 __attribute__((always_inline)) static inline uint64_t
-gt_writer_put_event_as(enum gt_priority priority, const struct gt_event *event, uint32_t result)
+gt_writer_put_loosely(enum gt_priority priority, const struct gt_event *event, uint32_t result)
 {
     if (!GT_UNLIKELY(!gt_writer_is_on() || gt_writer_drops(priority) || gt_leased.is_in_use)) {
         gt_leased_use(true);
@@ -155,6 +158,14 @@ gt_writer_put_event_as(enum gt_priority priority, const struct gt_event *event, 
     /* With a copy here, the caller's event need never be in memory. */
     const struct gt_event copy = *event;
     return gt_writer_put_unleased(priority, &copy, result);
+}
+
+/* Stamps the event with the time. Returns its ticket, or GT_NO_TICKET if it was dropped. */
+__attribute__((always_inline)) static inline uint64_t
+gt_writer_put_event_as(enum gt_priority priority, const struct gt_event *event, uint32_t result)
+{
+    gt_arch_finish_instructions();
+    return gt_writer_put_loosely(priority, event, result);
 }
 
 static inline uint64_t gt_writer_put_event(const struct gt_event *event, uint32_t result)

@@ -3,8 +3,8 @@
  * header defines the following. Every event runs the functions, so they are inline.
  *
  * uint64_t gt_arch_read_counter(void)
- *     Reads a counter that rises at a steady rate, without a system call, and not before earlier
- *     loads are done. It must rise in the time that a store takes to reach another core.
+ *     Reads a counter that rises at a steady rate, without a system call. It must rise in the
+ *     time that a store takes to reach another core.
  * void gt_arch_finish_instructions(void)
  *     Lets no later instruction begin until the earlier ones are done.
  * GT_ARCH_CLOCK_SOURCE

@@ -12,7 +12,6 @@ static inline void gt_arch_finish_instructions(void)
 
 static inline uint64_t gt_arch_read_counter(void)
 {
-    gt_arch_finish_instructions();
     return __builtin_ia32_rdtsc();
 }
 
