@@ -16,7 +16,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "parts", nargs="*", help=f"of {', '.join(PARTS)}; default all but seek_far"
     )
-    parser.add_argument("--without", choices=PARTS, action="append", default=[])
+    parser.add_argument(
+        "--without", choices=PARTS, action="append", default=[], help="skip a part"
+    )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--events", type=int, default=4_000_000)
     parser.add_argument("--runs", type=int, default=5)
