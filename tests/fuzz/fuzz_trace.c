@@ -3,7 +3,6 @@
  * byte says how deep to put the rest. A real trace is a valid input as it is. If the input
  * becomes a file, its last byte also picks a report to make of that file.
  */
-#include <unistd.h>
 #include <zstd.h>
 
 #include "decoder/base/session.h"
@@ -12,9 +11,9 @@
 #include "tests/fuzz/checkpointed.h"
 #include "tests/fuzz/files.h"
 #include "tests/fuzz/items.h"
+#include "tests/fuzz/live_files.h"
 #include "tests/fuzz/reports.h"
 #include "tests/fuzz/same_model.h"
-#include "trace/format/buffers.h"
 #include "trace/format/names.h"
 #include "trace/read/reader.h"
 
@@ -22,7 +21,8 @@ enum mode {
     AS_FILE = GT_FILE_MAGIC & 0xff,
     AS_COLUMNS = 'C',      /* the contents of a chunk, under valid checksums */
     AS_NAMES = 'N',        /* the names in an appendix, under valid checksums */
-    AS_LIVE_FILE = 'L',    /* the slots of a live file */
+    AS_RING = 'L',         /* the slots of a live file of format 1 */
+    AS_BUFFERS = 'B',      /* the buffers of a live file of format 2 */
     AS_PACKED_ITEMS = 'P', /* items that go through the packer and the reader */
     AS_CHECKPOINTED = 'K', /* a trace with checkpoints; see checkpointed.h */
     AS_ROUND_TRIPS = 'R',  /* items for a model that is saved and restored; see same_model.h */
@@ -109,65 +109,6 @@ static void write_names(struct gt_span in)
     free(packed);
 }
 
-static void take_bytes(struct gt_span *in, void *out, size_t size_bytes)
-{
-    const size_t count = GT_MIN(size_bytes, (size_t)(in->end - in->at));
-    memcpy(out, in->at, count);
-    in->at += count;
-}
-
-static void write_live_file(struct gt_span in)
-{
-    static struct gt_ring ring = { .signature = GT_LIVE_SIGNATURE, .trace_id = TRACE_ID };
-    ring.packed = gt_get_varint(&in);
-    ring.head = ring.packed + gt_get_varint(&in);
-    ring.line_index = gt_get_varint(&in);
-    ring.lines[0] = (struct gt_clock_line){ 0 };
-    take_bytes(&in, &ring.lines[0], sizeof ring.lines[0]);
-    write_at(live_path, &ring, offsetof(struct gt_ring, slots), 0);
-    INSIST(!truncate(live_path, sizeof ring));
-    for (uint64_t seq = ring.packed; in.at < in.end; seq++) {
-        struct gt_slot slot = { 0 };
-        const unsigned status = gt_get_varint(&in) % 16;
-        slot.state = gt_slot_state(seq, status, (uint32_t)gt_get_varint(&in));
-        take_bytes(&in, slot.bytes, gt_get_varint(&in) % (sizeof slot.bytes + 1));
-        write_at(live_path, &slot, sizeof slot,
-                 offsetof(struct gt_ring, slots[seq % GT_RING_SLOTS]));
-    }
-    write_trace(GT_FORMAT_VERSION, "", 0);
-}
-
-/* A live file of format 2. Each turn of the loop fills in one buffer, and what is packed of it. */
-static void write_live_buffers(struct gt_span in)
-{
-    static struct gt_live_header header;
-    memset(&header, 0, sizeof header);
-    memcpy(header.signature, GT_LIVE_SIGNATURE, sizeof header.signature);
-    header.trace_id = TRACE_ID;
-    header.version = GT_FORMAT_VERSION;
-    header.progress_index = gt_get_varint(&in);
-    header.has_spilled = gt_get_varint(&in) % 2;
-    for (size_t i = 0; i < GT_COUNT_OF(header.progress); i++)
-        header.progress[i].end_seq = gt_get_varint(&in);
-    while (in.at < in.end) {
-        const uint64_t number = gt_get_varint(&in) % GT_LIVE_BUFFERS;
-        struct gt_buffer buffer = { .state = gt_get_varint(&in) };
-        for (size_t i = 0; i < GT_COUNT_OF(header.progress); i++)
-            header.progress[i].positions[number] = gt_get_varint(&in);
-        for (uint32_t i = 0; i < gt_position_slots(gt_buffer_position(buffer.state)); i++) {
-            struct gt_slot *const slot = &buffer.slots[i];
-            const unsigned status = gt_get_varint(&in) % 8;
-            slot->state = gt_slot_state(0, status, (uint32_t)gt_get_varint(&in));
-            take_bytes(&in, slot->bytes, gt_get_varint(&in) % (sizeof slot->bytes + 1));
-        }
-        write_at(live_path, &buffer, sizeof buffer, offsetof(struct gt_live_file, buffers[number]));
-        in.at = in.overrun ? in.end : in.at;
-    }
-    write_at(live_path, &header, sizeof header, 0);
-    INSIST(!truncate(live_path, sizeof(struct gt_live_file)));
-    write_trace(GT_FORMAT_VERSION, "", 0);
-}
-
 static void write_packed_items(struct gt_span in)
 {
     struct gt_packer *const packer = begin_chunk(0);
@@ -202,11 +143,11 @@ static bool try_input(const uint8_t *data, size_t size_bytes)
     case AS_NAMES:
         write_names(rest);
         break;
-    case AS_LIVE_FILE:
-        if (size_bytes % 2)
-            write_live_file(rest);
-        else
-            write_live_buffers(rest);
+    case AS_RING:
+        write_ring(rest);
+        break;
+    case AS_BUFFERS:
+        write_buffers(rest);
         break;
     case AS_PACKED_ITEMS:
         write_packed_items(rest);

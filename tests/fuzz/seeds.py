@@ -72,12 +72,37 @@ def plan(is_forged: bool) -> bytes:
     return bytes([len(steps)]) + steps
 
 
+def slot() -> bytes:
+    """An event or a bookmark, or else a record of two fields, which may claim to be long."""
+    if random.random() < 0.7:
+        return bytes(
+            [random.choice((1, 1, 1, 2, 3, 5)), *small(2), *small(2, 11), 64, 1]
+        )
+    size = random.choice((b"\x04", b"\x04", b"\x05", b"\x80\x20"))
+    code = random.choice((b"\x02", b"\x09", b"\x86\x01"))
+    return (
+        b"\x04" + size + small(1) + bytes([len(code) + 3]) + code + b"\x02" + small(2)
+    )
+
+
+def buffers() -> bytes:
+    """A live file of format 2, in the encoding of live_files.c."""
+    live = small(6, 2) + bytes([0, random.choice((0, 0xA5)), 0])
+    for number in range(3):
+        count = random.randrange(8)
+        live += bytes([number, 0, *small(2), count, 0])
+        live += b"".join(slot() for _ in range(count))
+    return live
+
+
 def main() -> None:
     random.seed(0)
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     for word in ("Columns", "Names", "Live", "Items"):
         (folder / word).write_text(word)
+    for number in range(32):
+        (folder / f"buffers-{number}").write_bytes(b"B" + buffers())
     for choice in range(256):
         heads = (b"P", b"R" + small(2, 60), b"K" + plan(False), b"K" + plan(True))
         for i, head in enumerate(heads):
