@@ -18,6 +18,7 @@ struct members {
 struct gt_context_index {
     struct gt_table members; /* by key_of */
     size_t additions_left;
+    bool lacks_blocks; /* those that a sweep at exit has left live */
 };
 
 static uint64_t key_of(int device, uint32_t context)
@@ -76,6 +77,10 @@ static int by_value(const void *left, const void *right)
 void gt_sweep_context(struct gt_model *model, int device, uint32_t context, uint64_t before_seq,
                       uint32_t stack)
 {
+    /* After an exec that failed, the process runs on, and those blocks can be swept after all. */
+    if (model->context_index && model->context_index->lacks_blocks &&
+        model->process.phase == GT_RUNNING)
+        gt_context_index_release(model);
     if (!model->context_index)
         model->context_index = build_index(model);
     struct members *const members =
@@ -100,7 +105,7 @@ void gt_sweep_context(struct gt_model *model, int device, uint32_t context, uint
              * The runtime ends its contexts at exit. What they held was held to the end, and a
              * destructor may still release it.
              */
-            block->was_swept_at_exit = true;
+            block->was_swept_at_exit = model->context_index->lacks_blocks = true;
         }
     }
     members->positions.count = kept;

@@ -29,6 +29,17 @@ Test(model_contexts, a_reset_sweeps_only_its_own_device_each_time)
     }
 }
 
+Test(model_contexts, a_reset_after_a_failed_exec_sweeps_what_one_during_the_exec_left)
+{
+    feed_alloc(OURS, A, 100);
+    feed_record((struct gt_record){ .type = GT_REC_PHASE, .field = { GT_REPLACED } });
+    FEED(GT_RESET, GT_CONTEXT, .flags = GT_PRIMARY);
+    expect_int(group_from(OURS)->live.bytes, 100);
+    feed_record((struct gt_record){ .type = GT_REC_PHASE, .field = { GT_RUNNING } });
+    FEED(GT_RESET, GT_CONTEXT, .flags = GT_PRIMARY);
+    expect_int(group_from(OURS)->swept.bytes, 100);
+}
+
 Test(model_contexts, the_last_release_spares_what_another_thread_allocated_since)
 {
     feed_alloc(OURS, A, 100);
