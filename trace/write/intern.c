@@ -4,12 +4,13 @@
 #include "trace/write/writer.h"
 
 #define RECENT_STRINGS 8192
+#define CHANGING UINT32_MAX
 
 static struct gt_interned strings, apis;
 
 /*
- * A cache of transient strings. It is written under the strings' lock and read without it, so an
- * entry's id is set to 0 while its hash changes.
+ * A cache of transient strings. It has no lock, which would cost each new name two system calls.
+ * An entry's id is CHANGING while its hash changes, and other threads then leave the entry alone.
  */
 static struct recent {
     _Atomic uint64_t hash;
@@ -45,18 +46,17 @@ uint32_t gt_intern_transient_string(const char *text)
     const uint64_t hash = gt_mix(0, gt_hash_bytes(text, length));
     struct recent *const entry = &recent[hash % RECENT_STRINGS];
     /* Ids are never reused, so if the id is the same before and after, the hash belongs to it. */
-    const uint32_t known = entry->id;
+    uint32_t known = entry->id;
     /* Half of a string's life is left as a margin for other threads, until our event is put. */
-    if (known && entry->hash == hash && entry->id == known &&
+    if (known && known != CHANGING && entry->hash == hash && entry->id == known &&
         strings.count - known < GT_TRANSIENT_STRING_LIFE / 2)
         return known;
-    gt_lock(&strings.lock);
     const uint32_t id = ++strings.count;
     gt_writer_put_record(GT_REC_STRING, (uint64_t[]){ id, true }, GT_STRING_FIELDS, text, length);
-    entry->id = 0;
-    entry->hash = hash;
-    entry->id = id;
-    gt_unlock(&strings.lock);
+    if (known != CHANGING && atomic_compare_exchange_strong(&entry->id, &known, CHANGING)) {
+        atomic_store_explicit(&entry->hash, hash, memory_order_release);
+        atomic_store_explicit(&entry->id, id, memory_order_release);
+    }
     return id;
 }
 

@@ -82,12 +82,13 @@ static void park(int signal)
     }
 }
 
-/* Each new name takes the lock of the strings. */
+/* A new lasting name takes the lock of the strings. */
 static void put_named_pair(long number)
 {
     char name[32];
     snprintf(name, sizeof name, "step %ld", number);
     gt_intern_transient_string(name);
+    gt_intern_string(name);
     put_pairs(1);
 }
 
