@@ -37,12 +37,12 @@ void write_at(const char *path, const void *data, size_t size_bytes, size_t offs
 
 void write_trace(uint32_t version, const void *frames, size_t size_bytes)
 {
-    struct gt_file_header header = { .magic = GT_FILE_MAGIC,
-                                     .rest_bytes = sizeof header - 8,
-                                     .signature = GT_FILE_SIGNATURE,
-                                     .version = version,
-                                     .trace_id = TRACE_ID,
-                                     .committed_bytes = sizeof header + size_bytes };
+    static struct gt_file_header header = { .magic = GT_FILE_MAGIC,
+                                            .rest_bytes = sizeof header - 8,
+                                            .signature = GT_FILE_SIGNATURE,
+                                            .trace_id = TRACE_ID };
+    header.version = version;
+    header.committed_bytes = sizeof header + size_bytes;
     header.check = GT_HEADER_CHECK(&header);
     write_at(trace_path, &header, sizeof header, 0);
     write_at(trace_path, frames, size_bytes, sizeof header);

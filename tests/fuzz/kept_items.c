@@ -12,7 +12,7 @@ struct kept_item *copy_item(const struct gt_item *item)
         copy->record = *item->record;
         copy->record.text = memcpy(copy->text, item->record->text, text_bytes);
         copy->item.record = &copy->record;
-    } else {
+    } else if (item->event) {
         copy->event = *item->event;
         copy->item.event = &copy->event;
     }
