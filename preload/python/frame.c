@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "preload/arch/arch.h"
-#include "preload/python/lifetimes.h"
 #include "preload/python/lines.h"
 #include "trace/write/fork.h"
 #include "trace/write/intern.h"
 
 #define MAX_NAME_BYTES 4096 /* of a function or a file; the rest is cut off */
+#define RECENT_CODES 4096
 #define NOT_HASHED UINT64_MAX
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -61,6 +61,30 @@ ALWAYS_INLINE uint64_t hash_table(const char *object)
     return hash != NOT_HASHED ? hash : hash_data(table.at, (size_t)(table.end - table.at));
 }
 
+/*
+ * Line tables are long, so their hashes are cached. That is safe only from Python 3.12, where a
+ * version number tells a code object from a later one at the same address.
+ */
+ALWAYS_INLINE uint64_t hash_lines(const struct gt_python_layout *layout, const char *code)
+{
+    /* An entry has the top 32 bits of a key, and below them 32 bits of the hash. */
+    static _Atomic uint64_t recent[RECENT_CODES];
+    const char *const table = GT_PY_FIELD(char *, code, layout->code_lines);
+    const uint32_t version =
+        layout->code_version ? GT_PY_FIELD(uint32_t, code, layout->code_version) : 0;
+    if (!version)
+        return hash_table(table);
+    /* The key includes the address, since each interpreter counts its own versions. */
+    const uint64_t key = gt_mix((uintptr_t)code, version);
+    _Atomic uint64_t *const entry = &recent[key % RECENT_CODES];
+    uint64_t known = atomic_load_explicit(entry, memory_order_relaxed);
+    if (GT_UNLIKELY((known ^ key) >> 32)) {
+        known = key >> 32 << 32 | (uint32_t)hash_table(table);
+        atomic_store_explicit(entry, known, memory_order_relaxed);
+    }
+    return (uint32_t)known;
+}
+
 /* Any odd factors will do, since all the terms but the last are hashes already. */
 ALWAYS_INLINE uint64_t hash_frame(const struct gt_python_layout *layout, const char *code,
                                   int32_t offset_bytes)
@@ -68,12 +92,12 @@ ALWAYS_INLINE uint64_t hash_frame(const struct gt_python_layout *layout, const c
     const uint64_t first_line = GT_PY_FIELD(uint32_t, code, layout->code_first_line);
     return hash_string(layout, GT_PY_FIELD(char *, code, layout->code_name)) * 9 +
            hash_string(layout, GT_PY_FIELD(char *, code, layout->code_file)) * 5 +
-           hash_table(GT_PY_FIELD(char *, code, layout->code_lines)) +
+           hash_lines(layout, code) +
            (first_line << 32 | (uint32_t)offset_bytes) * 0x9e3779b97f4a7c15U;
 }
 
-uint64_t gt_python_frames_hash(const struct gt_python_layout *layout, const char *address,
-                               unsigned limit)
+ALWAYS_INLINE uint64_t hash_frames(const struct gt_python_layout *layout, const char *address,
+                                   unsigned limit)
 {
     uint64_t hash = 0;
     while (address && limit) {
@@ -88,42 +112,17 @@ uint64_t gt_python_frames_hash(const struct gt_python_layout *layout, const char
     return hash;
 }
 
-/* How many frames to look at for `limit` of them, since tracebacks leave some out. */
-static unsigned with_hidden(unsigned limit)
+/* Unrolling gives each Python version its own copy of the loop, with constant offsets. */
+uint64_t gt_python_frames_hash(const struct gt_python_layout *layout, const char *address,
+                               unsigned limit)
 {
-    return 3 * limit;
-}
-
-__attribute__((hot)) uint64_t gt_python_frames_hash_places(const struct gt_python_layout *layout,
-                                                           const char *address, unsigned limit)
-{
-    /* A field that a version lacks is read at offset 0, and then masked. */
-    const uint64_t instruction_mask = layout->minor <= 10 ? UINT32_MAX : UINT64_MAX;
-    const uint64_t flags_mask =
-        (layout->frame_owner ? 0xff00 : 0) | (layout->frame_is_entry ? 0xff : 0);
     uint64_t hash = 0;
-    for (unsigned left = with_hidden(limit); address && left; left--) {
-        const uint64_t flags = GT_PY_FIELD(uint8_t, address, layout->frame_owner) << 8 |
-                               GT_PY_FIELD(uint8_t, address, layout->frame_is_entry);
-        const uint64_t instruction = GT_PY_FIELD(uint64_t, address, layout->frame_instruction);
-        hash = gt_mix(hash + GT_PY_FIELD(uintptr_t, address, layout->frame_code),
-                      (instruction & instruction_mask) | (flags & flags_mask) << 48);
-        address = GT_PY_FIELD(char *, address, layout->frame_previous);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < GT_COUNT_OF(gt_python_layouts); i++) {
+        if (address && layout->minor == gt_python_layouts[i].minor)
+            hash = hash_frames(&gt_python_layouts[i], address, limit);
     }
     return hash;
-}
-
-bool gt_python_frames_watch(const struct gt_python_layout *layout, const char *address,
-                            unsigned limit)
-{
-    for (unsigned left = with_hidden(limit); address && limit && left; left--) {
-        const struct gt_python_frame frame = gt_python_frame_read(layout, address);
-        if (frame.any_code && !gt_lifetimes_watch(layout, frame.any_code))
-            return false;
-        limit -= !!frame.code;
-        address = frame.previous;
-    }
-    return !address || !limit;
 }
 
 static uint8_t *put_character(uint8_t *out, uint32_t character)

@@ -8,7 +8,6 @@
 
 struct gt_python_frame {
     const char *code;     /* NULL for a frame that a traceback leaves out */
-    const char *any_code; /* the same, but also for a frame that is still being set up */
     int32_t offset_bytes; /* of the current instruction */
     bool ends_evaluation; /* the outermost of those that one native frame runs */
     const char *previous;
@@ -23,7 +22,6 @@ static inline struct gt_python_frame gt_python_frame_read(const struct gt_python
         .ends_evaluation = true,
         .previous = GT_PY_FIELD(char *, address, layout->frame_previous),
     };
-    frame.any_code = frame.code;
     if (layout->minor <= 10) {
         frame.offset_bytes = GT_PY_FIELD(int32_t, address, layout->frame_instruction) *
                              (layout->minor == 10 ? 2 : 1);
@@ -31,7 +29,7 @@ static inline struct gt_python_frame gt_python_frame_read(const struct gt_python
     }
     const char owner = address[layout->frame_owner];
     if (owner >= GT_PY_OWNED_BY_EVALUATOR) {
-        frame.code = frame.any_code = NULL;
+        frame.code = NULL;
         return frame;
     }
     frame.ends_evaluation = layout->frame_is_entry && address[layout->frame_is_entry];
@@ -50,17 +48,6 @@ static inline struct gt_python_frame gt_python_frame_read(const struct gt_python
  */
 uint64_t gt_python_frames_hash(const struct gt_python_layout *layout, const char *address,
                                unsigned limit);
-
-/*
- * Hashes only the addresses of those frames' code objects and instructions. That is much faster,
- * since it reads nothing but the frames. It tells stacks apart within one epoch of lifetimes.h.
- */
-uint64_t gt_python_frames_hash_places(const struct gt_python_layout *layout, const char *address,
-                                      unsigned limit);
-
-/* Watches those frames' code objects. Returns whether the hash of their places can be relied on. */
-bool gt_python_frames_watch(const struct gt_python_layout *layout, const char *address,
-                            unsigned limit);
 
 /* Returns the frame's id, and writes the frame to the trace if it is new. */
 uint32_t gt_python_frame_intern(const struct gt_python_layout *layout,

@@ -5,7 +5,6 @@
 
 #include "preload/arch/arch.h"
 #include "preload/python/exports.h"
-#include "preload/python/lifetimes.h"
 #include "preload/runtime/endings.h"
 #include "trace/format/python.h"
 #include "trace/write/fork.h"
@@ -163,7 +162,6 @@ void gt_python_forget_module(const struct gt_module *module)
         gt_python_is_finalising = NULL;
         self.layout = NULL;
         self.module_id = 0;
-        gt_lifetimes_forget_interpreter();
     }
     gt_unlock(&lock);
 }

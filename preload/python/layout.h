@@ -21,14 +21,14 @@ struct gt_python_layout {
     uint8_t frame_owner, frame_is_entry;
 
     uint8_t code_name, code_file, code_first_line, code_lines, code_first_traceable;
-    uint8_t code_size; /* from 3.11, the instructions begin here */
+    uint8_t code_version; /* from 3.12: a number that no earlier code object had, or 0 */
+    uint8_t code_size;    /* from 3.11, the instructions begin here */
 
     uint8_t ascii_size, compact_size; /* of strings' headers */
 };
 
 /* The same in every version. */
 enum {
-    GT_PY_TYPE = 8,
     GT_PY_SIZE = 16, /* of a bytes object, and the length of a string */
     GT_PY_HASH = 24, /* of either, or -1 if nobody has asked for it */
     GT_PY_BYTES_DATA = 32,
@@ -37,19 +37,18 @@ enum {
     GT_PY_STRING_IS_COMPACT = 1 << 5,
     GT_PY_STRING_IS_ASCII = 1 << 6,
     GT_PY_TYPE_BASIC_SIZE = 32,
-    GT_PY_TYPE_DESTRUCTOR = 48,
     GT_PY_OWNED_BY_GENERATOR = 1,
     GT_PY_OWNED_BY_EVALUATOR = 3, /* from 3.12: no function's frame, but the way in from C */
 };
 
 /* clang-format off */
 static const struct gt_python_layout gt_python_layouts[] = {
-    /*      thread       frame                   code                           strings */
-    {  9,   24,  0, 0,   24, 32, 104,  0,  0,    112, 104, 40, 120,   0, 176,   48, 72 },
-    { 10,   24,  0, 0,   24, 32,  96,  0,  0,    112, 104, 40, 120,   0, 176,   48, 72 },
-    { 11,    0, 56, 8,   48, 32,  56, 69, 68,    120, 112, 72, 136, 168, 184,   48, 72 },
-    { 12,    0, 56, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 176, 192,   40, 56 },
-    { 13,   72,  0, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 184, 200,   40, 56 },
-    { 14,   72,  0, 0,    8,  0,  56, 74,  0,    120, 112, 68, 136, 192, 208,   40, 56 },
+    /*      thread       frame                   code                               strings */
+    {  9,   24,  0, 0,   24, 32, 104,  0,  0,    112, 104, 40, 120,   0,  0, 176,   48, 72 },
+    { 10,   24,  0, 0,   24, 32,  96,  0,  0,    112, 104, 40, 120,   0,  0, 176,   48, 72 },
+    { 11,    0, 56, 8,   48, 32,  56, 69, 68,    120, 112, 72, 136, 168,  0, 184,   48, 72 },
+    { 12,    0, 56, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 176, 92, 192,   40, 56 },
+    { 13,   72,  0, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 184, 92, 200,   40, 56 },
+    { 14,   72,  0, 0,    8,  0,  56, 74,  0,    120, 112, 68, 136, 192, 92, 208,   40, 56 },
 };
 /* clang-format on */

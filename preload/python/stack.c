@@ -5,7 +5,6 @@
 #include "preload/arch/arch.h"
 #include "preload/python/frame.h"
 #include "preload/python/interpreter.h"
-#include "preload/python/lifetimes.h"
 #include "trace/format/index.h"
 #include "trace/format/python.h"
 #include "trace/write/fork.h"
@@ -22,8 +21,6 @@ static struct {
     struct gt_index outlines;    /* by id */
     uint32_t outline_count;
     struct gt_index stack_ids; /* by the hash of an outline's id and of Python frames */
-    struct gt_index shortcuts; /* the same ids, by the hash of the frames' places and an epoch */
-    uint64_t shortcuts_epoch;
 } self GT_HOT_DATA;
 
 uint32_t gt_python_outline_add(const struct gt_stack_record *outline)
@@ -96,20 +93,16 @@ __attribute__((noinline)) static uint32_t build(uint32_t outline_id, unsigned ma
     return id;
 }
 
-/* One frame more than is kept tells whether the stack is cut off. */
-static unsigned frames_that_matter(unsigned max_depth)
+__attribute__((hot)) uint32_t gt_python_stack_capture(uint32_t outline_id, unsigned max_depth)
 {
-    return max_depth + 1;
-}
-
-static uint32_t find_by_contents(uint32_t outline_id, unsigned max_depth,
-                                 const struct gt_python_layout *layout, const char *frame,
-                                 bool is_finalising)
-{
-    const uint64_t key = gt_mix(gt_python_frames_hash(layout, frame, frames_that_matter(max_depth)),
+    const struct gt_python_layout *const layout = gt_python_layout();
+    const char *frame = NULL;
+    const bool is_finalising = layout && !gt_python_innermost_frame(layout, &frame);
+    /* One frame more than is kept tells whether the stack is cut off. */
+    const uint64_t key = gt_mix(gt_python_frames_hash(layout, frame, max_depth + 1),
                                 (uint64_t)outline_id << 1 | is_finalising);
     uint32_t id = (uint32_t)gt_index_get(&self.stack_ids, key);
-    if (!id && (id = build(outline_id, max_depth, layout, frame, is_finalising))) {
+    if (GT_UNLIKELY(!id) && (id = build(outline_id, max_depth, layout, frame, is_finalising))) {
         gt_lock(&lock);
         gt_index_put(&self.stack_ids, key, id);
         gt_unlock(&lock);
@@ -117,48 +110,8 @@ static uint32_t find_by_contents(uint32_t outline_id, unsigned max_depth,
     return id;
 }
 
-/*
- * Shortcuts of past epochs match nothing. They are cleared once they are many, and only at the
- * start of an epoch, where a reader will notice it. This never waits for the lock, since the stack
- * is not a new one.
- */
-static void add_shortcut(uint64_t epoch, uint64_t key, uint32_t id)
-{
-    if (pthread_mutex_trylock(&lock))
-        return;
-    if (epoch == gt_lifetimes_epoch()) {
-        const struct gt_index_table *const table = self.shortcuts.table;
-        if (epoch != self.shortcuts_epoch && table && table->used > table->mask / 8)
-            gt_index_clear(&self.shortcuts);
-        self.shortcuts_epoch = epoch;
-        gt_index_put(&self.shortcuts, key, id);
-    }
-    gt_unlock(&lock);
-}
-
-__attribute__((hot)) uint32_t gt_python_stack_capture(uint32_t outline_id, unsigned max_depth)
-{
-    const struct gt_python_layout *const layout = gt_python_layout();
-    const char *frame = NULL;
-    const bool is_finalising = layout && !gt_python_innermost_frame(layout, &frame);
-    if (GT_UNLIKELY(!frame || !gt_lifetimes_are_known()))
-        return find_by_contents(outline_id, max_depth, layout, frame, is_finalising);
-
-    const unsigned limit = frames_that_matter(max_depth);
-    const uint64_t epoch = gt_lifetimes_epoch();
-    const uint64_t key =
-        gt_mix(gt_python_frames_hash_places(layout, frame, limit), epoch << 32 | outline_id);
-    uint32_t id = (uint32_t)gt_index_get(&self.shortcuts, key);
-    if (GT_UNLIKELY(!id || epoch != gt_lifetimes_epoch())) {
-        id = find_by_contents(outline_id, max_depth, layout, frame, false);
-        if (id && gt_python_frames_watch(layout, frame, limit))
-            add_shortcut(epoch, key, id);
-    }
-    return id;
-}
-
 static void reset_in_child(void)
 {
-    self.outline_ids = self.outlines = self.stack_ids = self.shortcuts = (struct gt_index){ NULL };
+    self.outline_ids = self.outlines = self.stack_ids = (struct gt_index){ NULL };
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);

@@ -85,18 +85,16 @@ Test(python_frames, stacks_equal_tracebacks_with_the_stripped_python_of_the_syst
     "        del code\n" \
     "    assert len(addresses) < 20\n"
 
-TEST_EACH_VERSION(python_frames, a_reused_address_gets_its_new_name_beside_another_tool)
+TEST_EACH_VERSION(python_frames, a_reused_address_gets_its_new_name_and_python_is_left_as_it_was)
 {
-    /* As a profiler does when it stops, this puts back the destructor that it found at first. */
     write_file("app.py", "import ctypes, types\n"
-                         "slot = ctypes.c_void_p.from_address(id(types.CodeType) + 48)\n"
-                         "original = slot.value\n"
+                         "def code_type_slots():\n"
+                         "    return ctypes.string_at(id(types.CodeType) + 32, 128)\n"
+                         "original = code_type_slots()\n"
                          "import driver; driver.start()\n" ONE_AFTER_ANOTHER "run(0)\n"
-                         "assert slot.value != original\n"
-                         "slot.value = original\n"
-                         "run(20)\n");
+                         "assert code_type_slots() == original\n");
     expect_status(traced("%s app.py", python(version)), 0);
-    expect_int(count_at(sh_json("gputrace leaks --format json t.gtrace"), "findings"), 40);
+    expect_int(count_at(sh_json("gputrace leaks --format json t.gtrace"), "findings"), 20);
 }
 
 /* Through C at every level, which takes several native frames for each Python frame. */

@@ -48,6 +48,9 @@ static struct gt_python_layout from_headers(void)
         .code_first_traceable = offsetof(PyCodeObject, _co_firsttraceable),
         .code_size = offsetof(PyCodeObject, co_code_adaptive),
 #endif
+#if PY_MINOR_VERSION >= 12
+        .code_version = offsetof(PyCodeObject, co_version),
+#endif
 #if PY_MINOR_VERSION == 11
         .frame_is_entry = offsetof(_PyInterpreterFrame, is_entry),
 #endif
@@ -81,6 +84,7 @@ static void compare_row(const struct gt_python_layout *row)
     FIELD(code_first_line);
     FIELD(code_lines);
     FIELD(code_first_traceable);
+    FIELD(code_version);
     FIELD(code_size);
     FIELD(ascii_size);
     FIELD(compact_size);
@@ -103,8 +107,6 @@ static void compare_constants(void)
     COMPARE(GT_PY_STRING_IS_COMPACT, state_byte((PyASCIIObject){ .state.compact = 1 }));
     COMPARE(GT_PY_STRING_IS_ASCII, state_byte((PyASCIIObject){ .state.ascii = 1 }));
     COMPARE(sizeof(PyCompactUnicodeObject), offsetof(PyUnicodeObject, data));
-    COMPARE(GT_PY_TYPE, offsetof(PyObject, ob_type));
-    COMPARE(GT_PY_TYPE_DESTRUCTOR, offsetof(PyTypeObject, tp_dealloc));
     COMPARE(GT_PY_TYPE_BASIC_SIZE, offsetof(PyTypeObject, tp_basicsize));
 #if PY_MINOR_VERSION >= 11
     COMPARE(GT_PY_OWNED_BY_GENERATOR, FRAME_OWNED_BY_GENERATOR);
