@@ -296,10 +296,10 @@ struct gt_process {
     uint32_t init_stack; /* of the first cuInit */
 
     GT_LIST(char *) notes, blind_spots;
-    bool may_miss_releases;
     uint64_t dropped_memory_events, dropped_details; /* by a recorder that was held up */
-    bool has_uncounted_loss; /* some items were only in the memory of the process */
     uint64_t unknown_items;
+    bool may_miss_releases;
+    bool has_uncounted_loss; /* some items were only in the memory of the process */
     bool had_cupti;
     char *cupti_absence;
     uint64_t cupti_dropped, cupti_cap_bytes;

@@ -101,8 +101,8 @@ struct gt_swept_row {
 
 /* What a group has done so far, apart from what it holds now. */
 struct gt_history_row {
-    uint64_t group, stands_in_for;
     struct gt_group values;
+    uint64_t group, stands_in_for;
     struct gt_context_history contexts;
     size_t change_count;
     struct gt_floor_change changes[GT_MAX_FLOOR_CHANGES];

@@ -80,6 +80,8 @@ void gt_report_print_valgrind(FILE *out, const struct gt_report *report)
         gt_keepf("gputrace: %s: %s", gt_verdict_word(report->verdict), gt_report_headline(report)));
     GT_EACH(gap, &report->gaps)
         gt_xml_element(out, 2, "line", *gap);
+    if (report->rolled_note)
+        gt_xml_element(out, 2, "line", report->rolled_note);
     fprintf(out,
             "</preamble>\n<pid>%" PRIu64 "</pid>\n<ppid>%" PRIu64
             "</ppid>\n<tool>memcheck</tool>\n<args>\n"
@@ -126,6 +128,8 @@ void gt_report_print_valgrind(FILE *out, const struct gt_report *report)
 void gt_report_print_sanitizer(FILE *out, const struct gt_report *report)
 {
     fputs(PREFIX " COMPUTE-SANITIZER\n", out);
+    if (report->rolled_note)
+        fprintf(out, PREFIX "     %s\n", report->rolled_note);
     size_t errors = 0;
     GT_EACH(each, &report->findings) {
         const struct gt_finding *const finding = *each;

@@ -202,7 +202,8 @@ Test(ranges, ever_new_names_do_not_grow_the_program)
     const long few_kib = strtol(traced("COUNT=100000 " SCENE "numbered").out, NULL, 10);
     const long many_kib = strtol(traced("COUNT=1000000 " SCENE "numbered").out, NULL, 10);
     cr_assert_gt(few_kib, 0);
-    cr_expect_lt(many_kib, few_kib + 8 * KIB);
+    /* Only the longer run makes checkpoints, which takes about 8 MiB. Its names would take 100. */
+    cr_expect_lt(many_kib, few_kib + 16 * KIB);
 }
 
 Test(ranges, the_smallest_of_very_many_are_summed)

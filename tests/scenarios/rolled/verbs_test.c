@@ -19,7 +19,7 @@ Test(rolled_verbs, every_report_says_from_when_it_has_every_event)
     const char *const reports[] = { "leaks",
                                     "leaks --format json",
                                     "leaks --format markdown",
-                                    "leaks --format github",
+                                    "leaks --format github", "leaks --format valgrind", "leaks --format sanitizer",
                                     "summary",
                                     "summary --format json",
                                     "report",
