@@ -3,9 +3,9 @@
 
 TestSuite(golden, .timeout = 120);
 
-Test(golden, format_1_opens_whole)
+static void expect_plain_trace(int format)
 {
-    sh_ok("cp $SRC/tests/golden/format-1.gtrace t.gtrace && zstd -t t.gtrace");
+    sh_ok("cp $SRC/tests/golden/format-%d.gtrace t.gtrace && zstd -t t.gtrace", format);
     expect_status(sh("gputrace leaks t.gtrace"), 1);
     json_t *const report = leak_report();
     cr_expect(json_is_true(at(report, "complete")));
@@ -32,9 +32,9 @@ Test(golden, format_1_opens_whole)
     expect_text(text_at(process, "devices.0.name"), "Simulated GPU");
 }
 
-Test(golden, format_1_with_python_frames_tensors_ranges_and_stored_names_opens_whole)
+static void expect_stored_trace(int format)
 {
-    sh_ok("cp $SRC/tests/golden/format-1-stored.gtrace t.gtrace && zstd -t t.gtrace");
+    sh_ok("cp $SRC/tests/golden/format-%d-stored.gtrace t.gtrace && zstd -t t.gtrace", format);
     json_t *const report = sh_json("gputrace leaks --range request --format json t.gtrace");
     expect_int(int_at(report, "lost_events"), 0);
     expect_int(int_at(report, "range.ended"), 200);
@@ -51,15 +51,75 @@ Test(golden, format_1_with_python_frames_tensors_ranges_and_stored_names_opens_w
     expect_int(json_array_size(events("clear")), 1);
 }
 
-Test(golden, format_1_with_its_live_file_beside_it_opens_whole)
+static void expect_killed_trace(int format)
 {
-    sh_ok("cp $SRC/tests/golden/format-1-killed.gtrace t.gtrace");
+    sh_ok("cp $SRC/tests/golden/format-%d-killed.gtrace t.gtrace", format);
     cr_expect_lt(json_array_size(events("alloc")), 802);
-    sh_ok("zstd -dq $SRC/tests/golden/format-1-killed.gtrace.live.zst -o t.gtrace.live");
+    sh_ok("zstd -dq $SRC/tests/golden/format-%d-killed.gtrace.live.zst -o t.gtrace.live", format);
     expect_int(json_array_size(events("alloc")), 802);
     expect_int(json_array_size(events("free")), 722);
     json_t *const report = sh_json("gputrace leaks --range request --format json t.gtrace");
     expect_int(int_at(report, "lost_events"), 0);
     expect_int(int_at(report, "range.ended"), 400);
     expect_int(int_at(report, "leaked_bytes"), 80 * MIB);
+}
+
+Test(golden, format_1_opens_whole)
+{
+    expect_plain_trace(1);
+}
+
+Test(golden, format_2_opens_whole)
+{
+    expect_plain_trace(2);
+}
+
+Test(golden, format_1_with_python_frames_tensors_ranges_and_stored_names_opens_whole)
+{
+    expect_stored_trace(1);
+}
+
+Test(golden, format_2_with_python_frames_tensors_ranges_and_stored_names_opens_whole)
+{
+    expect_stored_trace(2);
+}
+
+Test(golden, format_1_with_its_live_file_beside_it_opens_whole)
+{
+    expect_killed_trace(1);
+}
+
+Test(golden, format_2_with_its_live_file_beside_it_opens_whole)
+{
+    expect_killed_trace(2);
+}
+
+Test(golden, format_2_after_rolling_has_the_tensors_of_the_whole_run)
+{
+    sh_ok("cp $SRC/tests/golden/format-2-rolled.gtrace t.gtrace && zstd -t t.gtrace");
+    json_t *const process = at(sh_json("gputrace summary --format json t.gtrace"), "processes.0");
+    cr_expect_gt(int_at(process, "events_from_ns"), int_at(process, "devices.0.peak_time_ns"));
+    expect_text(text_at(process, "command.1"), "twice.py");
+    expect_int(int_at(process, "devices.0.tensors.peak_bytes"), 42 * MIB);
+    expect_int(int_at(process, "devices.0.tensors.peak_reserved_bytes"), 64 * MIB);
+    expect_int(int_at(process, "busiest_sites.0.blocks"), 400);
+    expect_contains(json_dumps(at(process, "busiest_sites.0.stack"), 0), "twice.py");
+}
+
+/* The live bytes are the simulator's own, and the other figures are those of the whole trace. */
+Test(golden, format_2_after_rolling_has_every_kind_of_memory)
+{
+    sh_ok("cp $SRC/tests/golden/format-2-rolled-random.gtrace t.gtrace && zstd -t t.gtrace");
+    json_t *const report = sh_json("gputrace leaks --kinds all --format json t.gtrace");
+    cr_expect(json_is_true(at(report, "complete")));
+    expect_int(int_at(report, "leaked_bytes"), 229175893);
+    expect_int(int_at(report, "peak_bytes"), 277728864);
+    json_t *const process = at(sh_json("gputrace summary --format json t.gtrace"), "processes.0");
+    expect_int(int_at(process, "coverage.hooked_calls"), 6118);
+    static const int64_t peak_bytes[] = { 96651360, 111400960, 103170348 };
+    static const int64_t live_bytes[] = { 55187552, 69433344, 77833216 };
+    for (int i = 0; i < 3; i++) {
+        expect_int(int_at(process, text_of("devices.%d.peak_bytes", i)), peak_bytes[i]);
+        expect_int(int_at(process, text_of("devices.%d.live_bytes", i)), live_bytes[i]);
+    }
 }
