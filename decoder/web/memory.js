@@ -224,8 +224,11 @@ export class MemoryPlot {
     if (marked.length) return marked[0];
     const reach = (pixel * COLUMN_PIXELS) / 2;
     const state = timeline.highestBetween(time - reach, time + reach);
-    const heldThen = time >= timeline.times[state] && time < timeline.untils[state];
-    return { state, time: heldThen ? time : timeline.times[state] };
+    // A long state may end just before the pointer, and its start would then be far away.
+    const nearest = [time, time - reach].find(
+      (each) => each >= timeline.times[state] && each < timeline.untils[state],
+    );
+    return { state, time: nearest ?? timeline.times[state] };
   }
 
   describe(time, bytes) {

@@ -102,7 +102,8 @@ Test(golden, format_2_after_rolling_has_the_tensors_of_the_whole_run)
     expect_text(text_at(process, "command.1"), "twice.py");
     expect_int(int_at(process, "devices.0.tensors.peak_bytes"), 42 * MIB);
     expect_int(int_at(process, "devices.0.tensors.peak_reserved_bytes"), 64 * MIB);
-    expect_int(int_at(process, "busiest_sites.0.blocks"), 400);
+    expect_int(int_at(process, "busiest_sites.0.blocks"), 200);
+    expect_int(int_at(process, "busiest_sites.1.blocks"), 200);
     expect_contains(json_dumps(at(process, "busiest_sites.0.stack"), 0), "twice.py");
 }
 

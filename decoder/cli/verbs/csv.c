@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "decoder/base/text.h"
 #include "decoder/cli/verbs.h"
 #include "decoder/output/csv.h"
 #include "decoder/replay/restored.h"
@@ -24,11 +25,18 @@ static const struct gt_option options[] = {
 static bool print_more(struct gt_csv *csv, struct gt_replay *replay, bool follows)
 {
     const bool was_restored = replay->model->is_restored;
+    const struct gt_reader_status *const status = gt_reader_status(replay->reader);
+    const uint64_t lost_before = status->lost_events;
     gt_csv_write(csv, replay, follows ? GT_READ_SETTLED : GT_READ_ALL);
     if (replay->model->is_restored && !was_restored)
         gt_replay_warn_if_rolled(replay, "earlier events have no rows");
-    if (follows && gt_reader_status(replay->reader)->is_running)
+    if (follows && status->is_running) {
+        /* The process may run for weeks, so this cannot wait for the warnings at the end. */
+        if (status->lost_events > lost_before)
+            gt_warn("%s: %s could not be read, and have no rows: %s", replay->path,
+                    gt_count_text(status->lost_events - lost_before, "item"), status->damage);
         return true;
+    }
     gt_replay_warn(replay, replay->model->launches);
     if (gt_replay_ending(replay) == GT_END_CUT_SHORT)
         gt_warn("%s: the trace was cut short", replay->path);

@@ -170,3 +170,17 @@ Test(rolled_verbs, follow_has_every_event_while_the_trace_rolls)
     expect_lacks(sh_ok("cat warnings").out, "events");
     expect_int(number_from(sh_ok("grep -c compute rows")), 48000);
 }
+
+Test(rolled_verbs, follow_says_at_once_that_it_has_fallen_behind)
+{
+    sh_ok("mkfifo go paused\n"
+          "GPUTRACE_KEEP=4MiB GPUTRACE_OUTPUT=t.gtrace LD_PRELOAD=$LIB " LONG_RUN
+          " wait 100000 wait <go >paused &\n"
+          "exec 3>go 4<paused; read -u 4\n"
+          "gputrace csv --follow t.gtrace 2>warnings >rows 3>&- & follower=$!\n"
+          "until grep -qs ,7777, rows; do kill -0 $follower; sleep 0.1; done\n"
+          "kill -STOP $follower; echo >&3; read -u 4; kill -CONT $follower\n"
+          "for try in {1..300}; do grep -q 'have no rows' warnings && break; sleep 0.1; done\n"
+          "cp warnings while_running; echo >&3; wait $follower");
+    expect_contains(sh_ok("cat while_running").out, "it rolled faster than it was read");
+}
