@@ -1,6 +1,5 @@
 #include "decoder/analysis/by_range.h"
 
-#include "decoder/base/ranking.h"
 #include "decoder/replay/restored.h"
 
 /* Names such as "step 17" give a long job millions of ranges. The smallest are added together. */
@@ -181,82 +180,51 @@ void gt_by_range_begin(struct gt_by_range *sums, struct gt_model *model)
     gt_model_observe(model, (struct gt_observer){ on_change, on_item, sums });
 }
 
-static int most_held_first(const void *left, const void *right)
-{
-    const struct gt_range_row *const a = left, *const b = right;
-    int order = GT_COMPARE(b->all.at_peak_bytes, a->all.at_peak_bytes);
-    order = order ? order : GT_COMPARE(b->all.held.bytes, a->all.held.bytes);
-    order = order ? order : GT_COMPARE(b->all.allocated.bytes, a->all.allocated.bytes);
-    order = order ? order : strcmp(a->path ? a->path : "", b->path ? b->path : "");
-    return order ? order
-                 : GT_COMPARE(a->device * GT_TIERS + a->tier, b->device * GT_TIERS + b->tier);
-}
-
-void gt_range_figures_add(struct gt_range_figures *sum, const struct gt_range_figures *more)
-{
-    sum->at_peak_bytes += more->at_peak_bytes;
-    gt_amount_add(&sum->held, more->held);
-    gt_amount_add(&sum->allocated, more->allocated);
-}
-
 /* Replaces the rows past MAX_ROWS with one row for each tier and device. */
-static void merge_the_smallest(gt_range_rows *rows)
+static void merge_the_smallest(gt_breakdown *rows)
 {
     const size_t count = rows->count;
-    struct gt_range_row *rests[GT_TIERS][1 + GT_MAX_DEVICES] = { 0 };
+    struct gt_breakdown_row *rests[GT_TIERS][1 + GT_MAX_DEVICES] = { 0 };
     rows->count = GT_MIN(count, MAX_ROWS);
     for (size_t i = MAX_ROWS; i < count; i++) {
-        const struct gt_range_row row = rows->items[i];
-        struct gt_range_row **const rest = &rests[row.tier][1 + row.device];
+        const struct gt_breakdown_row row = rows->items[i];
+        struct gt_breakdown_row **const rest = &rests[row.tier][1 + row.device];
         if (*rest) {
-            gt_range_figures_add(&(*rest)->all, &row.all);
-            gt_range_figures_add(&(*rest)->segments, &row.segments);
+            gt_figures_add(&(*rest)->all, &row.all);
+            gt_figures_add(&(*rest)->segments, &row.segments);
         } else {
             *rest = &rows->items[rows->count++];
             **rest = row;
-            (*rest)->path = gt_keepf("(other ranges)");
+            (*rest)->name = gt_keepf("(other ranges)");
         }
     }
 }
 
-void gt_range_rows_rank(gt_range_rows *rows)
+static struct gt_figures figures_of(const struct counts *counts, bool ends_with_python)
 {
-    GT_RANK(rows, all.at_peak_bytes);
-    gt_range_rows ranked = { 0 };
-    for (int wants_tensors = 1; wants_tensors >= 0; wants_tensors--) {
-        GT_EACH(row, rows) {
-            if ((row->tier == GT_TENSOR_TIER) == wants_tensors)
-                GT_PUSH(&ranked, *row);
-        }
-    }
-    free(rows->items);
-    *rows = ranked;
+    return (struct gt_figures){ counts->at_peak.amount.bytes,
+                                ends_with_python ? counts->at_python_end : counts->live,
+                                counts->allocated };
 }
 
-static struct gt_range_figures figures_of(const struct counts *counts, bool ends_with_python)
+gt_breakdown gt_by_range_finish(struct gt_by_range *sums, bool ends_with_python)
 {
-    return (struct gt_range_figures){ counts->at_peak.amount.bytes,
-                                      ends_with_python ? counts->at_python_end : counts->live,
-                                      counts->allocated };
-}
-
-gt_range_rows gt_by_range_finish(struct gt_by_range *sums, bool ends_with_python)
-{
-    gt_range_rows rows = { 0 };
+    gt_breakdown rows = { 0 };
     struct account *account;
     for (size_t cursor = 0; (account = gt_table_next(&sums->accounts, &cursor));) {
         catch_up_with_peak(sums, account);
-        GT_PUSH(&rows, (struct gt_range_row){ account->path, account->tier, account->device,
-                                              figures_of(&account->all, ends_with_python),
-                                              figures_of(&account->segments, ends_with_python) });
+        GT_PUSH(&rows,
+                (struct gt_breakdown_row){ account->path, NULL, account->tier, account->device,
+                                           figures_of(&account->all, ends_with_python),
+                                           figures_of(&account->segments, ends_with_python) });
     }
     gt_table_clear(&sums->accounts, free);
     gt_table_clear(&sums->by_block, NULL);
     free(sums->restored.items);
     gt_table_clear(&sums->segments, NULL);
-    GT_SORT(&rows, most_held_first);
+    gt_breakdown_sort(&rows);
     merge_the_smallest(&rows);
-    GT_SORT(&rows, most_held_first);
-    gt_range_rows_rank(&rows);
+    gt_breakdown_sort(&rows);
+    gt_breakdown_rank(&rows);
     return rows;
 }

@@ -1,26 +1,11 @@
 /* by_range: memory added up by the NVTX range in which it was allocated. */
 #pragma once
 
+#include "decoder/analysis/breakdown.h"
 #include "decoder/model/model.h"
 
 /* In place of a path, for what a rolled trace allocated before the events that it keeps. */
 #define GT_DROPPED_RANGES "(before the kept events)"
-
-struct gt_range_figures {
-    uint64_t at_peak_bytes;
-    struct gt_amount held, allocated;
-};
-
-/* One tier of memory on one device, allocated in the ranges that have one path. */
-struct gt_range_row {
-    const char *path; /* such as "step / backward"; NULL outside any range */
-    enum gt_tier tier;
-    int device;
-    struct gt_range_figures all;
-    struct gt_range_figures segments; /* the part of `all` that an allocator hands out as tensors */
-};
-
-typedef GT_LIST(struct gt_range_row) gt_range_rows;
 
 struct gt_by_range {
     const int64_t *since_ns; /* blocks that were allocated before this are left out */
@@ -41,9 +26,4 @@ void gt_by_range_begin(struct gt_by_range *sums, struct gt_model *model);
  * Releases the sums and returns the rows, which the caller frees. If `ends_with_python`, "held"
  * means when the interpreter began to finalise.
  */
-gt_range_rows gt_by_range_finish(struct gt_by_range *sums, bool ends_with_python);
-
-void gt_range_figures_add(struct gt_range_figures *sum, const struct gt_range_figures *more);
-
-/* Puts tensors first, and then orders by what was held at the peak. Ties keep their order. */
-void gt_range_rows_rank(gt_range_rows *rows);
+gt_breakdown gt_by_range_finish(struct gt_by_range *sums, bool ends_with_python);

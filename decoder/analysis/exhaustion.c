@@ -100,6 +100,25 @@ static void find_holders(struct gt_exhaustion *exhaustion, struct gt_model *mode
     exhaustion->objects = finish(&objects);
 }
 
+static void look_inside_tensors(struct gt_exhaustion *exhaustion, struct gt_model *model)
+{
+    const int device = exhaustion->request.device;
+    if (exhaustion->is_on_host || !exhaustion->shortage.cause)
+        return;
+    exhaustion->composition = gt_composition_at(model, device, GT_AT_FAILURE);
+    if (!exhaustion->memory.count ||
+        !gt_line_stands_out(exhaustion->memory.items, exhaustion->held_bytes))
+        return;
+    struct gt_tally tally = { .grouping = GT_BY_STACK };
+    GT_EACH(group, &model->groups) {
+        if (holds_device_memory(*group, device))
+            gt_tally_add_group(&tally, model, *group, gt_group_at(model, *group, GT_AT_FAILURE));
+    }
+    const gt_holders holders = gt_tally_finish(&tally);
+    exhaustion->beneath = gt_beneath_line(&holders, exhaustion->memory.items, GT_BY_LINE);
+    free(holders.items);
+}
+
 static void read_driver_figures(struct gt_exhaustion *exhaustion, const struct gt_model *model)
 {
     const int index = exhaustion->request.device;
@@ -176,6 +195,7 @@ struct gt_exhaustion *gt_exhaustion_create(const struct gt_replay *replay,
     if (!exhaustion->is_on_host)
         exhaustion->shortage = model->failure.shortage;
     find_holders(exhaustion, model, growths);
+    look_inside_tensors(exhaustion, model);
     read_driver_figures(exhaustion, model);
     exhaustion->blame = find_blame(exhaustion);
     return exhaustion;
@@ -187,6 +207,7 @@ void gt_exhaustion_destroy(struct gt_exhaustion *exhaustion)
         return;
     free(exhaustion->memory.items);
     free(exhaustion->objects.items);
+    free(exhaustion->beneath.items);
     free(exhaustion->neighbours.items);
     free(exhaustion);
 }

@@ -1,8 +1,9 @@
 /* exhaustion: who held a device's memory when a request for more failed, and why it failed. */
 #pragma once
 
+#include "decoder/analysis/beneath.h"
+#include "decoder/analysis/composition.h"
 #include "decoder/analysis/growth.h"
-#include "decoder/analysis/holders.h"
 #include "decoder/replay/replay.h"
 
 /* Another traced process on the same GPU, as it was at the moment of the failure. */
@@ -40,6 +41,8 @@ struct gt_exhaustion {
     uint64_t driver_bytes, other_bytes;
     bool is_device_wide; /* driver_bytes includes other processes, which could not be told apart */
     gt_holders memory, objects; /* by line, largest first */
+    gt_library_parts beneath;   /* the first line of `memory`, if that stands out */
+    struct gt_composition composition;
     GT_LIST(struct gt_neighbour) neighbours;
 };
 

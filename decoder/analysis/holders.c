@@ -4,7 +4,7 @@
 
 const char *gt_caller_of(const struct gt_stack *stack, size_t skipped)
 {
-    for (size_t i = stack->user + 1; i < stack->frames.count; i++) {
+    for (size_t i = stack->user + 1; i < stack->frames.count && !stack->is_backward_step; i++) {
         if (stack->frames.items[i].owner == GT_OWNER_USER && !skipped--)
             return gt_frame_text(&stack->frames.items[i]);
     }

@@ -6,7 +6,7 @@
 /* The totals while they are being added up. The tables give a position in the job's list. */
 struct totals {
     struct gt_job *job;
-    struct gt_table gpus, strays, ranges;
+    struct gt_table gpus, strays, rows;
     struct gt_tally sites, tensor_sites;
 };
 
@@ -64,16 +64,17 @@ static void add_strays(struct totals *totals, struct gt_summary *process,
     gt_texts_add_once(&strays->sites, contexts->stack->site);
 }
 
-static void add_range(struct totals *totals, const struct gt_range_row *row)
+static void add_row(struct totals *totals, const struct gt_breakdown_row *row)
 {
-    gt_range_rows *const rows = &totals->job->ranges;
-    const size_t position =
-        gt_position_of(&totals->ranges, gt_mix(row->tier, (uintptr_t)row->path));
+    gt_breakdown *const rows = &totals->job->rows;
+    const size_t position = gt_position_of(&totals->rows, gt_mix(row->tier, (uintptr_t)row->name));
     if (position == rows->count)
-        GT_PUSH(rows, (struct gt_range_row){
-                          .path = row->path, .tier = row->tier, .device = GT_ANY_DEVICE });
-    gt_range_figures_add(&rows->items[position].all, &row->all);
-    gt_range_figures_add(&rows->items[position].segments, &row->segments);
+        GT_PUSH(rows, (struct gt_breakdown_row){ .name = row->name,
+                                                 .within = row->within,
+                                                 .tier = row->tier,
+                                                 .device = GT_ANY_DEVICE });
+    gt_figures_add(&rows->items[position].all, &row->all);
+    gt_figures_add(&rows->items[position].segments, &row->segments);
 }
 
 static void add_up(struct gt_job *job)
@@ -92,17 +93,17 @@ static void add_up(struct gt_job *job)
             if (contexts->is_stray)
                 add_strays(&totals, process, contexts);
         }
-        GT_EACH(row, &process->ranges)
-            add_range(&totals, row);
+        GT_EACH(row, &process->rows)
+            add_row(&totals, row);
     }
     gt_table_clear(&totals.gpus, NULL);
     gt_table_clear(&totals.strays, NULL);
-    gt_table_clear(&totals.ranges, NULL);
+    gt_table_clear(&totals.rows, NULL);
     job->peak_sites = gt_tally_finish(&totals.sites);
     job->peak_tensor_sites = gt_tally_finish(&totals.tensor_sites);
     GT_RANK(&job->gpus, sum_of_peaks_bytes);
     GT_RANK(&job->strays, processes.count);
-    gt_range_rows_rank(&job->ranges);
+    gt_breakdown_rank(&job->rows);
 }
 
 static uint64_t death_wall_ns(const struct gt_summary *process)
@@ -239,6 +240,6 @@ void gt_job_destroy(struct gt_job *job)
     free(job->strays.items);
     free(job->peak_sites.items);
     free(job->peak_tensor_sites.items);
-    free(job->ranges.items);
+    free(job->rows.items);
     free(job);
 }

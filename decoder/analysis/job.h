@@ -1,4 +1,4 @@
-/* job: the summaries of one or more processes, and their totals by GPU, by site and by range. */
+/* job: the summaries of one or more processes, and their totals by GPU, by site and by --by. */
 #pragma once
 
 #include "decoder/analysis/summary.h"
@@ -32,7 +32,7 @@ struct gt_job {
     GT_LIST(struct gt_gpu) gpus;
     GT_LIST(struct gt_strays) strays;
     gt_holders peak_sites, peak_tensor_sites; /* each process's share is taken at its own peak */
-    gt_range_rows ranges;                     /* their device is GT_ANY_DEVICE */
+    gt_breakdown rows;                        /* their device is GT_ANY_DEVICE */
 
     /* A process whose peak is more than a tenth above all the others' peaks, or NULL. */
     const struct gt_summary *odd_one;

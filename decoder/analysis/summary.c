@@ -1,5 +1,7 @@
 #include "decoder/analysis/summary.h"
 
+#include "decoder/analysis/by_purpose.h"
+#include "decoder/analysis/by_range.h"
 #include "decoder/analysis/context_use.h"
 #include "decoder/base/ranking.h"
 #include "decoder/base/text.h"
@@ -90,6 +92,7 @@ static void add_tensors(struct builder *builder, struct gt_device_summary *devic
     const bool with_python = builder->ends_with_python;
     device->tensors =
         peak_of(builder, tensors->peak_bytes, tensors->peak_time_ns, GT_TENSOR_TIER, device->index);
+    device->composition = gt_composition_at(builder->model, device->index, GT_AT_PEAK);
     device->tensors.live_bytes =
         with_python ? tensors->allocated_at_python_end_bytes : tensors->allocated_bytes;
     device->reserved_bytes =
@@ -312,12 +315,15 @@ static const char *rolled_note(const struct gt_summary *summary, const struct gt
     const char *const rolled = gt_replay_rolled_text(replay), *ranges = "";
     if (!rolled)
         return NULL;
-    if (summary->is_by_range && summary->since_ns <= (int64_t)summary->events_from_ns)
+    if (summary->by == GT_BY_RANGE && summary->since_ns <= (int64_t)summary->events_from_ns)
         ranges =
             summary->since_ns > 0
                 ? "; ranges are known only from then, and " GT_DROPPED_RANGES
                   " has just the earlier blocks that were still live then"
                 : "; ranges are known only from then, and the rest is under " GT_DROPPED_RANGES;
+    if (summary->by >= GT_BY_CATEGORY && summary->since_ns > 0 &&
+        summary->since_ns <= (int64_t)summary->events_from_ns)
+        ranges = "; of the earlier tensors, the table has just those that were still live then";
     return gt_keepf("%s; " GT_COVERS_WHOLE_RUN "%s", rolled, ranges);
 }
 
@@ -337,8 +343,16 @@ static void add_notes(struct gt_summary *summary, const struct gt_window *window
                       *const no_ranges = kept_or_null(gt_model_why_ranges_lack(replay->model));
     if (no_tensors)
         GT_PUSH(&summary->notes, no_tensors);
-    if (no_ranges && summary->is_by_range)
+    if (no_ranges && summary->by == GT_BY_RANGE)
         GT_PUSH(&summary->notes, no_ranges);
+}
+
+static gt_breakdown finish_rows(const struct builder *builder, struct gt_by_range *by_range,
+                                struct gt_by_purpose *by_purpose)
+{
+    return by_purpose->by >= GT_BY_CATEGORY
+               ? gt_by_purpose_finish(by_purpose, builder->ends_with_python)
+               : gt_by_range_finish(by_range, builder->ends_with_python);
 }
 
 struct gt_summary *gt_summary_create(struct gt_replay *replay,
@@ -347,24 +361,33 @@ struct gt_summary *gt_summary_create(struct gt_replay *replay,
 {
     struct gt_model *const model = replay->model;
     struct gt_summary *const summary = GT_NEW(struct gt_summary);
-    struct builder builder = { .summary = summary,
-                               .model = model,
-                               .window = { .at = options->at,
-                                           .since = options->since,
-                                           .needs_events = options->is_by_range } };
+    const bool has_since = options->since.form;
+    struct builder builder = {
+        .summary = summary,
+        .model = model,
+        .window = { .at = options->at,
+                    .since = options->since,
+                    .needs_events = options->by == GT_BY_RANGE || (options->by && has_since) },
+    };
     struct gt_by_range by_range = { .since_ns = &builder.window.since_ns };
-    if (options->is_by_range)
+    struct gt_by_purpose by_purpose = { .by = options->by,
+                                        .since_ns = has_since ? &builder.window.since_ns : NULL };
+    if (options->by == GT_BY_RANGE)
         gt_by_range_begin(&by_range, model);
-    if (!run(&builder, replay, error)) {
-        free(gt_by_range_finish(&by_range, false).items);
+    else if (options->by)
+        gt_by_purpose_begin(&by_purpose, model);
+    const bool has_run = run(&builder, replay, error);
+    const gt_breakdown rows = finish_rows(&builder, &by_range, &by_purpose);
+    if (!has_run) {
+        free(rows.items);
         gt_table_clear(&builder.held, free);
         free(summary);
         return NULL;
     }
 
     describe_process(&builder, replay);
-    summary->is_by_range = options->is_by_range;
-    summary->ranges = gt_by_range_finish(&by_range, builder.ends_with_python);
+    summary->by = options->by;
+    summary->rows = rows;
     add_notes(summary, &builder.window, replay);
     for (int i = 0; i < GT_MAX_DEVICES; i++) {
         if (model->devices[i] && model->devices[i]->is_used)
@@ -403,7 +426,7 @@ void gt_summary_destroy(struct gt_summary *summary)
     free(summary->host_memory.holders.items);
     free(summary->held.items);
     free(summary->held_tensors.items);
-    free(summary->ranges.items);
+    free(summary->rows.items);
     free(summary->busiest_sites.items);
     free(summary->busiest_kernels.items);
     free(summary->contexts.items);

@@ -6,14 +6,15 @@
  */
 #pragma once
 
-#include "decoder/analysis/by_range.h"
+#include "decoder/analysis/breakdown.h"
+#include "decoder/analysis/composition.h"
 #include "decoder/analysis/exhaustion.h"
 #include "decoder/analysis/holders.h"
 #include "decoder/analysis/window.h"
 
 struct gt_summary_options {
     struct gt_time at, since;
-    bool is_by_range;
+    enum gt_by by;
     uint64_t min_growth_bytes; /* slower growth is not blamed for running out of memory */
 };
 
@@ -43,6 +44,7 @@ struct gt_device_summary {
     GT_LIST(struct gt_jump_summary) jumps;
 
     struct gt_peak tensors;
+    struct gt_composition composition;            /* of the tensors at their peak */
     uint64_t reserved_bytes, peak_reserved_bytes; /* by the allocator of the tensors */
     struct gt_curve tensor_curve, reserved_curve;
 };
@@ -96,8 +98,8 @@ struct gt_summary {
     struct gt_peak unknown_device, host_memory;
     struct gt_failure_summary failure;
     gt_holders held, held_tensors; /* allocated since since_ns and still live at the end */
-    bool is_by_range;
-    gt_range_rows ranges;
+    enum gt_by by;
+    gt_breakdown rows; /* empty for GT_BY_SITE */
 
     gt_holders busiest_sites; /* most allocations first */
     GT_LIST(struct gt_kernel_summary) busiest_kernels;

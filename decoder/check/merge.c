@@ -34,7 +34,7 @@ static uint64_t printed_key(const struct gt_finding *finding)
                                  (uintptr_t)finding->allocated_at,
                                  (uintptr_t)finding->freed_at };
     key = gt_mix_words(key, details, GT_COUNT_OF(details));
-    for (size_t i = stack->user; i < stack->frames.count; i++) {
+    for (size_t i = stack->user; i < stack->frames.count && !stack->is_backward_step; i++) {
         if (stack->frames.items[i].owner == GT_OWNER_USER)
             key = gt_mix(key, (uintptr_t)gt_frame_text(&stack->frames.items[i]));
     }

@@ -3,6 +3,7 @@
 #include "decoder/base/text.h"
 #include "decoder/check/rules.h"
 #include "decoder/check/steps.h"
+#include "decoder/model/lifetimes.h"
 #include "decoder/symbols/python.h"
 
 #define SMALLEST_NOTED_HOST_POOL_BYTES (1U << 20)
@@ -97,11 +98,29 @@ static void note_failures(struct gt_report *report, const struct gt_replay *repl
             *site ? " at " : "", site, aftermath_of_failure(replay)));
 }
 
+static void note_late_frees(struct gt_report *report, const struct gt_replay *replay,
+                            const char *label)
+{
+    struct gt_model *const model = replay->model;
+    /* The finding about the failure says this, and for other programs we spare the names. */
+    if (gt_died_for_lack_of_memory(replay) || !gt_model_has_collected(model))
+        return;
+    for (int i = 0; i < GT_MAX_DEVICES; i++) {
+        if (!model->devices[i] || !model->devices[i]->tensors.peak_bytes)
+            continue;
+        const struct gt_composition composition = gt_composition_at(model, i, GT_AT_PEAK);
+        if (gt_composition_is_freed_late(&composition))
+            GT_PUSH(&report->notes, gt_keepf("%s frees tensors late: %s; " GT_FREED_LATE_ADVICE,
+                                             label, gt_freed_late_text(&composition, "the peak")));
+    }
+}
+
 void gt_report_note_process(struct gt_report *report, const struct gt_replay *replay,
                             const char *label)
 {
     note_caveats(report, replay, label);
     note_failures(report, replay, label);
+    note_late_frees(report, replay, label);
 }
 
 /*

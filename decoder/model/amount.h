@@ -19,6 +19,15 @@ static inline struct gt_amount gt_amount_min(struct gt_amount a, struct gt_amoun
     return (struct gt_amount){ GT_MIN(a.bytes, b.bytes), GT_MIN(a.blocks, b.blocks) };
 }
 
+/* Takes as much of `wanted` from `all` as it has, and returns what was taken. */
+static inline struct gt_amount gt_amount_take(struct gt_amount *all, struct gt_amount wanted)
+{
+    const struct gt_amount taken = gt_amount_min(*all, wanted);
+    all->bytes -= taken.bytes;
+    all->blocks -= taken.blocks;
+    return taken;
+}
+
 /*
  * What one holder, such as a call site, held at the latest moment of interest, such as a peak.
  *

@@ -64,6 +64,8 @@ new_group(struct gt_model *model, const struct gt_event *event, int16_t device)
     };
     group->tier = gt_tier_of(group->kind, flags);
     group->is_on_device = device >= 0 && group->tier == GT_DEVICE_TIER;
+    if (gt_group_is_device_tensors(group))
+        group->origins = gt_origins_of(&model->catalog, event->stack);
     if (device >= 0)
         gt_model_device(model, device)->is_used = true;
     if (gt_allocation_is_work(event))
@@ -121,12 +123,14 @@ struct gt_amount gt_group_at(const struct gt_model *model, const struct gt_group
                : gt_saved_amount(&group->at_failure, model->failure.calls, group->live);
 }
 
-static inline void account_tensors(struct gt_tensors *tensors, uint64_t time_ns, uint64_t bytes)
+static inline void account_tensors(const struct gt_model *model, struct gt_tensors *tensors,
+                                   uint64_t bytes)
 {
-    gt_curve_change(&tensors->allocated_curve, time_ns, &tensors->allocated_bytes, bytes);
+    gt_curve_change(&tensors->allocated_curve, model->time_ns, &tensors->allocated_bytes, bytes);
     if (tensors->allocated_bytes > tensors->peak_bytes) {
         tensors->peak_bytes = tensors->allocated_bytes;
-        tensors->peak_time_ns = time_ns;
+        tensors->peak_time_ns = model->time_ns;
+        tensors->peak_seq = model->seq;
         tensors->peak_count++;
     }
 }
@@ -165,7 +169,7 @@ account(struct gt_model *model, struct gt_group *group, uint64_t bytes, uint64_t
     group->live.blocks += blocks;
     if (!group->is_on_device) {
         if (gt_group_is_device_tensors(group))
-            account_tensors(&model->devices[group->device]->tensors, model->time_ns, bytes);
+            account_tensors(model, &model->devices[group->device]->tensors, bytes);
         else
             account_elsewhere(model, group, bytes);
         return;
@@ -372,6 +376,7 @@ void gt_blocks_release_all(struct gt_model *model)
         free(*slab);
     GT_EACH(group, &model->groups) {
         free((*group)->floors.changes.items);
+        free((*group)->lifetimes);
         free(*group);
     }
     for (size_t i = 0; i < GT_KIND_COUNT; i++)

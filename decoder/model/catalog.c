@@ -19,14 +19,15 @@ static struct gt_table *table_for(struct gt_catalog *catalog, uint32_t type)
 
 static struct gt_raw_python_frame read_python_frame(const struct gt_record *record)
 {
-    const size_t name_bytes = strnlen(record->text, record->text_bytes);
-    const char *const file = record->text + name_bytes + 1;
-    return (struct gt_raw_python_frame){
-        .function = gt_keep(record->text, name_bytes),
-        .file = name_bytes < record->text_bytes ? gt_keep(file, record->text_bytes - name_bytes - 1)
-                                                : NULL,
-        .line = (unsigned)record->field[GT_PYTHON_FRAME_LINE],
-    };
+    const char *texts[3] = { NULL };
+    for (size_t i = 0, at = 0; i < GT_COUNT_OF(texts) && at <= record->text_bytes; i++) {
+        texts[i] = gt_keep(record->text + at, record->text_bytes - at);
+        at += strlen(texts[i]) + 1;
+    }
+    return (struct gt_raw_python_frame){ .function = texts[0],
+                                         .file = texts[1],
+                                         .class_name = texts[2],
+                                         .line = (unsigned)record->field[GT_PYTHON_FRAME_LINE] };
 }
 
 void gt_catalog_define(struct gt_catalog *catalog, const struct gt_record *record)
@@ -79,6 +80,8 @@ static struct gt_record record_for(uint32_t type, const struct gt_table_entry *e
         const char *end = stpcpy(text, frame->function);
         if (frame->file)
             end = stpcpy(text + (end - text) + 1, frame->file);
+        if (frame->class_name)
+            end = stpcpy(text + (end - text) + 1, frame->class_name);
         record.field[GT_PYTHON_FRAME_LINE] = frame->line;
         record.text = text;
         record.text_bytes = (size_t)(end - text);

@@ -21,7 +21,9 @@ struct gt_module {
 
 struct gt_raw_python_frame {
     const char *function, *file; /* kept texts; a remark has no file */
+    const char *class_name;      /* of the nn.Module that it calls, or NULL */
     unsigned line;
+    uint8_t origin_plus_1; /* cached by origin.c; 0 until then */
 };
 
 struct gt_raw_stack {

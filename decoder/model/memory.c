@@ -1,5 +1,6 @@
 /* Allocations and frees, those that fail, and the pools that stream-ordered ones come from. */
 #include "decoder/model/internal.h"
+#include "decoder/model/lifetimes.h"
 #include "decoder/model/results.h"
 
 /* These results mean that CUDA is not available at all. */
@@ -51,6 +52,7 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
 
     failure->bytes_since = 0;
     failure->event = *event;
+    failure->seq = model->seq;
     failure->held_bytes = device ? device->live_bytes : 0;
     failure->awaits_usage = true;
     /* An earlier sample can be used only if the process held the same then as now. */
@@ -187,6 +189,8 @@ void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t r
         return;
     }
     gt_set_effect(model, block);
+    if (block->space == GT_TENSOR && !result)
+        gt_lifetimes_on_free(model, block, event);
     if (!result || gt_release_stands(model, event, result, block))
         gt_block_release(model, block, event->stack);
 }

@@ -15,6 +15,7 @@
 #include "decoder/model/catalog.h"
 #include "decoder/model/curve.h"
 #include "decoder/model/extents.h"
+#include "decoder/model/origin.h"
 #include "decoder/model/tier.h"
 
 /* The driver and the runtime use the same numbers. */
@@ -58,6 +59,17 @@ struct gt_floors {
 /* The moments at which the model remembers what each group held. */
 enum gt_moment { GT_AT_PEAK, GT_AT_FAILURE };
 
+/* The ways for a tensor to end that are counted; see lifetimes.h. */
+enum gt_fate { GT_BRIEF, GT_COLLECTED, GT_FATES };
+
+/* Private to lifetimes.h. */
+struct gt_lifetimes {
+    struct gt_ended {
+        struct gt_amount all;
+        struct gt_saved at[GT_AT_FAILURE + 1];
+    } ended[GT_FATES];
+};
+
 /* Blocks or objects of one kind, from one stack, on one device. */
 struct gt_group {
     /* What every event touches comes first, to fill as few cache lines as possible. */
@@ -66,8 +78,11 @@ struct gt_group {
     uint64_t last_work; /* the step of work that made its newest block */
     uint16_t api, flags;
     int16_t device;
-    uint8_t kind;      /* GT_IMPORTED for memory that is another process's */
-    bool is_on_device; /* counts towards the bytes of a known device */
+    uint8_t kind;                   /* GT_IMPORTED for memory that is another process's */
+    bool is_on_device;              /* counts towards the bytes of a known device */
+    struct gt_origins origins;      /* zeros unless its blocks are tensors */
+    bool was_saved_for_backward;    /* the backward pass freed a tensor that it had not made */
+    struct gt_lifetimes *lifetimes; /* NULL while there is nothing to count */
 
     struct gt_saved at_peak; /* read this and at_failure with gt_group_at */
     struct gt_sizes sizes;
@@ -129,6 +144,7 @@ struct gt_block {
     bool was_swept_at_exit : 1; /* its context ended while the process was exiting */
     bool is_segment : 1;        /* an allocator has handed out tensors from it */
     bool is_asleep : 1; /* a tensor whose memory is unmapped; it is in no total until it wakes */
+    bool is_brief : 1;  /* set as a tensor ends; see lifetimes.h */
     void *detail; /* an executable graph's plan, an array's mappings, or a reservation's size */
 };
 
@@ -199,6 +215,13 @@ struct gt_jump {
     struct gt_suspects suspects;
 };
 
+/* The part of a training step that most recently allocated tensors on a device. */
+struct gt_pass {
+    uint64_t start_seq;
+    uint32_t tid; /* of its latest tensor */
+    uint8_t origin;
+};
+
 /*
  * The totals of a device's tensors. They lie within segments, which the device's own total already
  * counts, so the two must not be added.
@@ -206,7 +229,8 @@ struct gt_jump {
 struct gt_tensors {
     uint64_t allocated_bytes, reserved_bytes;
     uint64_t peak_bytes, peak_time_ns; /* of those allocated; 0 if there never was one */
-    uint64_t peak_count, peak_reserved_bytes;
+    uint64_t peak_count, peak_seq, peak_reserved_bytes;
+    struct gt_pass pass;
     uint64_t allocated_at_python_end_bytes, reserved_at_python_end_bytes;
     struct gt_curve allocated_curve, reserved_curve;
 };
@@ -270,7 +294,7 @@ struct gt_failure {
     uint64_t outstanding_count; /* those that the program has not recovered from */
     uint64_t bytes_since;       /* allocated on that device after it */
     struct gt_event event;
-    uint64_t held_bytes;
+    uint64_t seq, held_bytes;
     bool has_usage, awaits_usage;
     struct gt_usage usage;
     struct gt_shortage shortage;

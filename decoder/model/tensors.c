@@ -3,6 +3,7 @@
  * when a tensor is first put in it, and counts as reserved from then until its end.
  */
 #include "decoder/model/internal.h"
+#include "decoder/model/lifetimes.h"
 
 void gt_segments_visit(const struct gt_model *model, uint64_t address, uint64_t bytes,
                        void (*visit)(void *context, const struct gt_extent *extent), void *context)
@@ -157,7 +158,9 @@ __attribute__((flatten)) struct gt_block *gt_tensor_begin(struct gt_model *model
     gt_tensors_clear(model, tensor->address, tensor->bytes);
     if (GT_UNLIKELY(!is_marked))
         gt_segments_mark(model, tensor->address, tensor->bytes);
-    return gt_block_begin(model, tensor);
+    struct gt_block *const block = gt_block_begin(model, tensor);
+    gt_lifetimes_on_begin(model, block);
+    return block;
 }
 
 struct gap_search {

@@ -16,8 +16,11 @@ struct gt_frame {
     const char *function, *symbol;    /* demangled and mangled; NULL if unknown */
     const char *file;                 /* NULL if unknown */
     const char *module, *module_path; /* NULL for generated code and for Python */
-    const char *build_id;             /* of the module; NULL or empty if unknown */
-    uint64_t offset;                  /* of the return address, within the module */
+    union {
+        const char *build_id;   /* of the module; NULL or empty if unknown */
+        const char *class_name; /* for Python: of the nn.Module that this frame calls, or NULL */
+    };
+    uint64_t offset; /* of the return address, within the module */
     unsigned line;
     enum gt_owner owner : 8;
     enum gt_owner owner_by_paths : 8; /* the first guess; see gt_owners_by_paths_alone */

@@ -10,6 +10,7 @@ struct gt_frame gt_python_frame(const struct gt_catalog *catalog, uint64_t id)
     return (struct gt_frame){ .function = name,
                               .symbol = name,
                               .file = raw ? raw->file : NULL,
+                              .class_name = raw ? raw->class_name : NULL,
                               .line = raw ? raw->line : 0,
                               .is_python = true };
 }

@@ -3,6 +3,7 @@
 #include "decoder/base/session.h"
 #include "decoder/base/text.h"
 #include "decoder/symbols/binary.h"
+#include "decoder/symbols/layers.h"
 #include "decoder/symbols/owners.h"
 #include "decoder/symbols/python.h"
 #include "trace/format/python.h"
@@ -30,6 +31,8 @@ static uint64_t identity_of(const struct gt_stack *stack)
         hash = gt_mix(gt_mix(hash, (uintptr_t)frame->function), (uintptr_t)frame->module);
         hash =
             gt_mix(gt_mix(hash, (uintptr_t)frame->file), frame->file ? frame->line : frame->offset);
+        if (frame->is_python && frame->class_name)
+            hash = gt_mix(hash, (uintptr_t)frame->class_name);
     }
     return hash;
 }
@@ -97,7 +100,10 @@ static void interpret(struct gt_stack *stack, const unread_list *unread)
     if (stack->frames.count) {
         stack->user = gt_owners_assign(&stack->frames);
         find_problems(stack, unread);
-        stack->site = gt_frame_text(&stack->frames.items[stack->user]);
+        const struct gt_frame *const lead = &stack->frames.items[stack->user];
+        const char *const step = lead->is_adopted ? gt_backward_step_of(lead) : NULL;
+        stack->is_backward_step = step;
+        stack->site = step ? gt_keepf("%s (backward pass)", step) : gt_frame_text(lead);
     }
     stack->library = library_of(stack);
 }
@@ -161,12 +167,14 @@ json_t *gt_stack_json(const struct gt_stack *stack)
         const bool needs_build_id = !frame->function && frame->build_id && *frame->build_id;
         json_array_append_new(
             frames,
-            json_pack("{so so so so sI sb sb so*}", "function", gt_json_text(frame->function),
+            json_pack("{so so so so sI sb sb so* so*}", "function", gt_json_text(frame->function),
                       "file", gt_json_text(frame->file), "line",
                       gt_json_index(frame->file ? (int64_t)frame->line : -1), "module",
                       gt_json_text(frame->module), "offset", (json_int_t)frame->offset, "inlined",
                       frame->is_inlined, "python", frame->is_python, "build_id",
-                      needs_build_id ? gt_json_text(frame->build_id) : NULL));
+                      needs_build_id ? gt_json_text(frame->build_id) : NULL, "class",
+                      frame->is_python && frame->class_name ? gt_json_text(frame->class_name)
+                                                            : NULL));
     }
     return frames;
 }
@@ -176,6 +184,10 @@ void gt_stack_print(FILE *out, const struct gt_stack *stack, const char *indent,
     const struct gt_style style = gt_style_for(out);
     if (!stack->frames.count)
         fprintf(out, "%s(no stack)\n", indent);
+    if (stack->is_backward_step) {
+        fprintf(out, "%s%s%s%s\n", indent, style.bold, gt_printable(stack->site), style.plain);
+        return;
+    }
     size_t shown = 0, left_out = 0;
     for (size_t i = stack->user; i < stack->frames.count; i++) {
         const struct gt_frame *const frame = &stack->frames.items[i];

@@ -15,9 +15,10 @@ struct gt_stack {
     gt_frames frames; /* innermost first */
     size_t user;      /* the index of the frame that a report leads with */
     bool is_truncated;
-    const char *site;    /* that frame as text */
-    const char *library; /* the module that called CUDA */
-    gt_texts problems;   /* why names or lines are missing */
+    bool is_backward_step; /* on autograd's own thread, whose outer frames tell a user nothing */
+    const char *site;      /* that frame as text */
+    const char *library;   /* the module that called CUDA */
+    gt_texts problems;     /* why names or lines are missing */
 };
 
 /* Returns the empty stack for id 0, and for an id whose definition is missing from the trace. */

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/python/collector.h"
 #include "preload/runtime/endings.h"
 #include "preload/stack/stack.h"
 #include "trace/write/fork.h"
@@ -68,8 +69,12 @@ void gt_call_put_release(struct gt_call *call, struct gt_event *event)
 
 void gt_call_put_announcement(const char *api, struct gt_event *event, int result)
 {
-    if (event->type == GT_FREE)
+    if (event->type == GT_FREE) {
         gt_endings_check_python();
+        event->flags |= gt_python_is_collecting() ? GT_BY_COLLECTOR : 0;
+    } else if (GT_UNLIKELY(result)) {
+        gt_python_count_collections();
+    }
     event->tid = event->tid ? event->tid : gt_call_tid();
     event->api = event->api ? event->api : gt_intern_api(api);
     gt_writer_put_event(event, (uint32_t)result);

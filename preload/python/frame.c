@@ -8,6 +8,8 @@
 #include "trace/write/intern.h"
 
 #define MAX_NAME_BYTES 4096 /* of a function or a file; the rest is cut off */
+#define MAX_CLASS_BYTES 256
+#define MODULE_CALLER "_wrapped_call_impl" /* nn.Module.__call__, from PyTorch 2.1 */
 #define RECENT_CODES 4096
 #define NOT_HASHED UINT64_MAX
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -85,6 +87,25 @@ ALWAYS_INLINE uint64_t hash_lines(const struct gt_python_layout *layout, const c
     return (uint32_t)known;
 }
 
+/*
+ * Returns the name of the class if this frame calls an nn.Module, or else NULL. The name of the
+ * `forward` that it calls would not do: that lacks the class before 3.11, and may be inherited.
+ */
+ALWAYS_INLINE const char *module_class_of(const struct gt_python_layout *layout,
+                                          const struct gt_python_frame *frame)
+{
+    const char *const name = GT_PY_FIELD(char *, frame->code, layout->code_name);
+    if (GT_PY_FIELD(size_t, name, GT_PY_SIZE) != strlen(MODULE_CALLER) ||
+        memcmp(read_string(layout, name).data, MODULE_CALLER, strlen(MODULE_CALLER)) ||
+        GT_PY_FIELD(int, frame->code, layout->code_argument_count) < 1)
+        return NULL;
+    /* From 3.14 the low bits are tags. */
+    const char *const self =
+        (const char *)(GT_PY_FIELD(uintptr_t, frame->address, layout->frame_locals) & ~7UL);
+    return self ? GT_PY_FIELD(char *, GT_PY_FIELD(char *, self, GT_PY_TYPE), GT_PY_TYPE_NAME)
+                : NULL;
+}
+
 /* Any odd factors will do, since all the terms but the last are hashes already. */
 ALWAYS_INLINE uint64_t hash_frame(const struct gt_python_layout *layout, const char *code,
                                   int32_t offset_bytes)
@@ -104,6 +125,9 @@ ALWAYS_INLINE uint64_t hash_frames(const struct gt_python_layout *layout, const 
         const struct gt_python_frame frame = gt_python_frame_read(layout, address);
         if (frame.code) {
             hash += hash_frame(layout, frame.code, frame.offset_bytes);
+            const char *const class = module_class_of(layout, &frame);
+            if (class)
+                hash += gt_hash_text(class);
             limit--;
         }
         hash = gt_mix(hash, frame.ends_evaluation);
@@ -156,7 +180,7 @@ static uint32_t intern(const void *text, size_t size_bytes, int line)
 uint32_t gt_python_frame_intern(const struct gt_python_layout *layout,
                                 const struct gt_python_frame *frame)
 {
-    uint8_t *const text = malloc(2 * MAX_NAME_BYTES + 1);
+    uint8_t *const text = malloc(2 * MAX_NAME_BYTES + MAX_CLASS_BYTES + 2);
     if (!text)
         return 0;
     const char *const code = frame->code;
@@ -164,6 +188,11 @@ uint32_t gt_python_frame_intern(const struct gt_python_layout *layout,
         put_string(text, read_string(layout, GT_PY_FIELD(char *, code, layout->code_name)));
     *end++ = 0;
     end = put_string(end, read_string(layout, GT_PY_FIELD(char *, code, layout->code_file)));
+    const char *const class = module_class_of(layout, frame);
+    if (class) {
+        *end++ = 0;
+        end = mempcpy(end, class, strnlen(class, MAX_CLASS_BYTES));
+    }
     const int line =
         gt_python_line_at(layout->minor, read_bytes(GT_PY_FIELD(char *, code, layout->code_lines)),
                           GT_PY_FIELD(int32_t, code, layout->code_first_line), frame->offset_bytes);

@@ -4,13 +4,11 @@
 #include "preload/python/layout.h"
 #include "trace/format/bytes.h"
 
-#define GT_PY_FIELD(type, object, offset) (*(type const *)((object) + (offset)))
-
 struct gt_python_frame {
     const char *code;     /* NULL for a frame that a traceback leaves out */
     int32_t offset_bytes; /* of the current instruction */
     bool ends_evaluation; /* the outermost of those that one native frame runs */
-    const char *previous;
+    const char *address, *previous;
 };
 
 static inline struct gt_python_frame gt_python_frame_read(const struct gt_python_layout *layout,
@@ -20,6 +18,7 @@ static inline struct gt_python_frame gt_python_frame_read(const struct gt_python
         /* From 3.14 the low bits are tags. */
         .code = (const char *)(GT_PY_FIELD(uintptr_t, address, layout->frame_code) & ~7UL),
         .ends_evaluation = true,
+        .address = address,
         .previous = GT_PY_FIELD(char *, address, layout->frame_previous),
     };
     if (layout->minor <= 10) {

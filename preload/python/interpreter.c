@@ -19,6 +19,7 @@ static struct {
     bool has_own_file;
     const char *(*this_thread_state)(void);
     int (*is_finalising)(void);
+    struct gt_python_gc_offsets gc;
 } self GT_HOT_DATA;
 
 static uintptr_t address_of(const struct gt_module *module, const char *name)
@@ -68,6 +69,20 @@ static bool has_own_file(const struct gt_module *module)
     return is_python;
 }
 
+static struct gt_python_gc_offsets find_collector(const struct gt_module *module,
+                                                  const struct gt_python_layout *layout)
+{
+    if (!layout->debug_gc)
+        return (struct gt_python_gc_offsets){ layout->interpreter_gc, GT_PY_GC_COLLECTING };
+    const char *const table = (const char *)address_of(module, "_PyRuntime");
+    if (!table)
+        return (struct gt_python_gc_offsets){ 0 };
+    return (struct gt_python_gc_offsets){
+        (uint32_t)GT_PY_FIELD(uint64_t, table, layout->debug_gc),
+        (uint32_t)GT_PY_FIELD(uint64_t, table, layout->debug_gc_collecting),
+    };
+}
+
 static void adopt(const struct gt_module *module)
 {
     const char *(*const get_version)(void) = (void *)address_of(module, "Py_GetVersion");
@@ -82,14 +97,16 @@ static void adopt(const struct gt_module *module)
 
     const struct gt_python_layout *const layout = layout_of(version);
     const char *const reason = why_unreadable(module, layout);
-    if (reason)
+    if (reason) {
         gt_writer_note(GT_NOTE_GENERAL, 0,
                        "Python %.*s %s, so stacks have native frames only; Python frames need a "
                        "default build of CPython 3.%d to 3.%d",
                        (int)strcspn(version, " "), version, reason, gt_python_layouts[0].minor,
                        gt_python_layouts[GT_COUNT_OF(gt_python_layouts) - 1].minor);
-    else
-        self.layout = layout;
+        return;
+    }
+    self.gc = find_collector(module, layout);
+    self.layout = layout;
 }
 
 /*
@@ -153,6 +170,16 @@ __attribute__((hot)) bool gt_python_innermost_frame(const struct gt_python_layou
         return false;
     *frame = layout->thread_cframe ? *(const char *const *)(first + layout->cframe_frame) : first;
     return true;
+}
+
+__attribute__((hot)) const char *gt_python_thread_state(void)
+{
+    return self.this_thread_state();
+}
+
+__attribute__((hot)) struct gt_python_gc_offsets gt_python_gc_offsets(void)
+{
+    return self.gc;
 }
 
 void gt_python_forget_module(const struct gt_module *module)

@@ -33,4 +33,13 @@ const struct gt_python_layout *gt_python_layout(void);
  */
 bool gt_python_innermost_frame(const struct gt_python_layout *layout, const char **frame);
 
+/* The calling thread's state, or NULL. Like the next one, it needs an interpreter to be found. */
+const char *gt_python_thread_state(void);
+
+struct gt_python_gc_offsets {
+    uint32_t state;      /* of the cycle collector, within the interpreter's */
+    uint32_t collecting; /* within that; 0 if unknown */
+};
+struct gt_python_gc_offsets gt_python_gc_offsets(void);
+
 void gt_python_forget_module(const struct gt_module *module);

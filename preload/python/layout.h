@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+#define GT_PY_FIELD(type, object, offset) (*(type const *)((object) + (offset)))
+
 /* Offsets are in bytes. A field that a version lacks has offset 0. */
 struct gt_python_layout {
     uint8_t minor;
@@ -25,6 +27,14 @@ struct gt_python_layout {
     uint8_t code_size;    /* from 3.11, the instructions begin here */
 
     uint8_t ascii_size, compact_size; /* of strings' headers */
+
+    uint16_t code_argument_count, frame_locals;
+
+    /*
+     * Where the cycle collector's state lies in the interpreter's. From 3.13 Python publishes that
+     * in a table at the start of _PyRuntime, and the last two are offsets into that table.
+     */
+    uint16_t interpreter_gc, debug_gc, debug_gc_collecting;
 };
 
 /* The same in every version. */
@@ -36,19 +46,27 @@ enum {
     GT_PY_STRING_KIND_SHIFT = 2,
     GT_PY_STRING_IS_COMPACT = 1 << 5,
     GT_PY_STRING_IS_ASCII = 1 << 6,
+    GT_PY_TYPE = 8, /* of any object */
+    GT_PY_TYPE_NAME = 24,
     GT_PY_TYPE_BASIC_SIZE = 32,
+    GT_PY_THREAD_INTERPRETER = 16,
+    GT_PY_GC_ENABLED = 12,
+    GT_PY_GC_GENERATIONS = 24,
+    GT_PY_GC_YOUNGEST = 96,         /* up to 3.12 */
+    GT_PY_GC_COLLECTING = 200,      /* up to 3.12 */
+    GT_PY_GC_STATISTICS_BYTES = 24, /* those of full collections come just before `collecting` */
     GT_PY_OWNED_BY_GENERATOR = 1,
     GT_PY_OWNED_BY_EVALUATOR = 3, /* from 3.12: no function's frame, but the way in from C */
 };
 
 /* clang-format off */
 static const struct gt_python_layout gt_python_layouts[] = {
-    /*      thread       frame                   code                               strings */
-    {  9,   24,  0, 0,   24, 32, 104,  0,  0,    112, 104, 40, 120,   0,  0, 176,   48, 72 },
-    { 10,   24,  0, 0,   24, 32,  96,  0,  0,    112, 104, 40, 120,   0,  0, 176,   48, 72 },
-    { 11,    0, 56, 8,   48, 32,  56, 69, 68,    120, 112, 72, 136, 168,  0, 184,   48, 72 },
-    { 12,    0, 56, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 176, 92, 192,   40, 56 },
-    { 13,   72,  0, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 184, 92, 200,   40, 56 },
-    { 14,   72,  0, 0,    8,  0,  56, 74,  0,    120, 112, 68, 136, 192, 92, 208,   40, 56 },
+    /*      thread       frame                   code                               strings   locals     collector */
+    {  9,   24,  0, 0,   24, 32, 104,  0,  0,    112, 104, 40, 120,   0,  0, 176,   48, 72,   16, 360,   616,  0,   0 },
+    { 10,   24,  0, 0,   24, 32,  96,  0,  0,    112, 104, 40, 120,   0,  0, 176,   48, 72,   16, 352,   616,  0,   0 },
+    { 11,    0, 56, 8,   48, 32,  56, 69, 68,    120, 112, 72, 136, 168,  0, 184,   48, 72,   56,  72,   648,  0,   0 },
+    { 12,    0, 56, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 176, 92, 192,   40, 56,   52,  72,   112,  0,   0 },
+    { 13,   72,  0, 0,    8,  0,  56, 70,  0,    120, 112, 68, 136, 184, 92, 200,   40, 56,   52,  72,     0, 80, 576 },
+    { 14,   72,  0, 0,    8,  0,  56, 74,  0,    120, 112, 68, 136, 192, 92, 208,   40, 56,   52,  80,     0, 88, 656 },
 };
 /* clang-format on */

@@ -66,7 +66,7 @@ static void summary_by_range(const gt_texts *traces, unsigned variant)
 {
     summarise(traces, (struct gt_summary_options){ .at = time_of(variant),
                                                    .since = time_of(variant / 4),
-                                                   .is_by_range = true });
+                                                   .by = GT_BY_RANGE });
 }
 
 static void page(const gt_texts *traces, unsigned variant)

@@ -62,19 +62,20 @@ enum gt_event_type { GT_EVENT_TYPES(GT_AS_CONSTANT) };
 enum gt_kind { GT_KINDS(GT_AS_CONSTANT) GT_KIND_COUNT };
 
 enum gt_event_flag {
-    GT_UNHOOKED = 1 << 0,    /* CUPTI saw the call and no hook did */
-    GT_ON_HOST = 1 << 1,     /* a pool, handle or graph allocation of host memory */
-    GT_FOREIGN = 1 << 2,     /* imported: the memory is somebody else's */
-    GT_COUNTED = 1 << 3,     /* acquiring it again raises a count */
-    GT_PRIMARY = 1 << 4,     /* a device's primary context */
-    GT_GREEN = 1 << 5,       /* a green context */
-    GT_LAST = 1 << 6,        /* a reset caused by releasing the last reference */
-    GT_CAPTURED = 1 << 7,    /* a launch that went into a graph and did not run */
-    GT_AUTO_FREE = 1 << 8,   /* an executable graph that frees its blocks at relaunch */
-    GT_UNIFIED = 1 << 9,     /* a pool of managed memory */
-    GT_EXECUTABLE = 1 << 10, /* an executable graph */
-    GT_LIBRARY = 1 << 11,    /* a module that belongs to no context */
-    GT_MULTICAST = 1 << 12,  /* a handle with no memory of its own */
+    GT_UNHOOKED = 1 << 0,      /* CUPTI saw the call and no hook did */
+    GT_ON_HOST = 1 << 1,       /* a pool, handle or graph allocation of host memory */
+    GT_FOREIGN = 1 << 2,       /* imported: the memory is somebody else's */
+    GT_COUNTED = 1 << 3,       /* acquiring it again raises a count */
+    GT_PRIMARY = 1 << 4,       /* a device's primary context */
+    GT_GREEN = 1 << 5,         /* a green context */
+    GT_LAST = 1 << 6,          /* a reset caused by releasing the last reference */
+    GT_CAPTURED = 1 << 7,      /* a launch that went into a graph and did not run */
+    GT_AUTO_FREE = 1 << 8,     /* an executable graph that frees its blocks at relaunch */
+    GT_UNIFIED = 1 << 9,       /* a pool of managed memory */
+    GT_EXECUTABLE = 1 << 10,   /* an executable graph */
+    GT_LIBRARY = 1 << 11,      /* a module that belongs to no context */
+    GT_MULTICAST = 1 << 12,    /* a handle with no memory of its own */
+    GT_BY_COLLECTOR = 1 << 13, /* a tensor that Python's cycle collector freed */
 };
 
 #define GT_NO_DEVICE (-1)

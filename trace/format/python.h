@@ -9,7 +9,8 @@
 
 /*
  * The fields of GT_REC_PYTHON_FRAME. Its text is the function's name, a zero byte and the file's
- * name. With no file, it is a remark that stands in for frames that could not be read.
+ * name. With no file, it is a remark that stands in for frames that could not be read. A frame
+ * that calls an nn.Module has another zero byte, and then the name of the module's class.
  */
 enum { GT_PYTHON_FRAME_ID, GT_PYTHON_FRAME_LINE };
 

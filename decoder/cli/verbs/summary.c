@@ -22,8 +22,10 @@ static const struct gt_option options[] = {
     { "at", 0, "TIME", "show things as they were then", FIELD(options.at), .take = take_time },
     { "since", 0, "TIME", "list what was allocated since then and is still held",
       FIELD(options.since), .take = take_time },
-    { "by", 0, "WHAT", "site (default) or range, which adds memory up by NVTX range too",
-      FIELD(options.is_by_range), .choices = "site, range" },
+    { "by", 0, "WHAT",
+      "site (default), or add a table by range (NVTX), category (parameters, activations and so "
+      "on) or module (nn.Module class)",
+      FIELD(options.by), .choices = GT_BREAKDOWN_CHOICES },
     { "format", 0, "NAME", "text (default) or json", FIELD(is_json), .choices = "text, json" },
     { GT_GROUP(gt_output_options), FIELD(output) },
     { GT_PARAGRAPH("TIME counts from the start (250ms, 90s, 1h30m) or back from the end (-10m), or "

@@ -16,7 +16,7 @@
  * that gives a different state for the same items. Readers then pass over older checkpoints
  * wherever the trace still has the events before them.
  */
-#define GT_RULES_VERSION 1
+#define GT_RULES_VERSION 2
 
 void gt_model_save(struct gt_model *model, gt_record_sink *sink, void *context);
 

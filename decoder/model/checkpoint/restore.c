@@ -7,6 +7,7 @@
  */
 #include "decoder/model/checkpoint/row.h"
 #include "decoder/model/floors.h"
+#include "decoder/model/lifetimes.h"
 
 struct gt_restoration {
     uint64_t time_ns, last_kind, unknown_rows;
@@ -268,6 +269,9 @@ static void restore_history(struct gt_model *model, struct gt_row *row)
     group->at_peak = values->at_peak;
     group->at_failure = values->at_failure;
     group->sizes = values->sizes;
+    group->was_saved_for_backward = values->was_saved_for_backward;
+    if (saved.has_lifetimes)
+        *gt_lifetimes_ensure(group) = saved.lifetimes;
     group->first_work = GT_MIN(values->first_work, work);
     group->last_work = GT_MIN(values->last_work, work);
     if (group->kind == GT_CONTEXT)

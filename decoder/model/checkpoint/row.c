@@ -130,6 +130,15 @@ static void pass_floors(struct gt_row *row, struct gt_history_row *history)
     }
 }
 
+static void pass_lifetimes(struct gt_row *row, struct gt_lifetimes *lifetimes)
+{
+    for (struct gt_ended *each = lifetimes->ended; each < lifetimes->ended + GT_FATES; each++) {
+        pass_amount(row, &each->all);
+        pass_saved(row, &each->at[GT_AT_PEAK]);
+        pass_saved(row, &each->at[GT_AT_FAILURE]);
+    }
+}
+
 void gt_row_history(struct gt_row *row, struct gt_history_row *history)
 {
     struct gt_group *const group = &history->values;
@@ -151,6 +160,10 @@ void gt_row_history(struct gt_row *row, struct gt_history_row *history)
     PASS(history->contexts.ended_at_exit);
     PASS(history->contexts.lifetime_ns);
     pass_floors(row, history);
+    PASS(group->was_saved_for_backward);
+    PASS(history->has_lifetimes);
+    if (history->has_lifetimes)
+        pass_lifetimes(row, &history->lifetimes);
 }
 
 static void pass_curve(struct gt_row *row, struct gt_curve *curve)
@@ -216,6 +229,11 @@ void gt_row_device(struct gt_row *row, struct gt_device *device)
         PASS(jump->bytes);
         pass_suspects(row, &jump->suspects);
     }
+    struct gt_pass *const pass = &device->tensors.pass;
+    PASS(device->tensors.peak_seq);
+    PASS(pass->start_seq);
+    PASS(pass->tid);
+    PASS(pass->origin);
 }
 
 static void pass_peak(struct gt_row *row, struct gt_total *total)
@@ -300,4 +318,5 @@ void gt_row_failure(struct gt_row *row, struct gt_failure *failure, struct gt_fa
     gt_row_event(row, &fault->event);
     PASS(fault->result);
     PASS(fault->kernel);
+    PASS(failure->seq);
 }

@@ -106,6 +106,8 @@ struct gt_history_row {
     struct gt_context_history contexts;
     size_t change_count;
     struct gt_floor_change changes[GT_MAX_FLOOR_CHANGES];
+    bool has_lifetimes;
+    struct gt_lifetimes lifetimes;
 };
 
 /* These two store differences from the previous row of their kind, which is all zeros at first. */

@@ -264,6 +264,9 @@ static void save_history(struct saving *saving, const struct gt_group *group)
     history.change_count = GT_MIN(group->floors.changes.count, GT_MAX_FLOOR_CHANGES);
     for (size_t i = 0; i < history.change_count; i++)
         history.changes[i] = group->floors.changes.items[i];
+    history.has_lifetimes = group->lifetimes;
+    if (group->lifetimes)
+        history.lifetimes = *group->lifetimes;
     gt_row_history(&saving->row, &history);
     end_row(saving, GT_ROW_HISTORY);
 }

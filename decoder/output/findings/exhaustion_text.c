@@ -2,6 +2,7 @@
 #include "decoder/analysis/exhaustion.h"
 #include "decoder/base/text.h"
 #include "decoder/output/findings/formats.h"
+#include "decoder/output/tensors.h"
 
 #define MIN_MEMORY_ROWS 3
 #define MAX_MEMORY_ROWS 5
@@ -34,8 +35,19 @@ static const char *growth_cause(const struct gt_exhaustion *exhaustion)
                     gt_rate_text(per_second, true));
 }
 
+/* Whether garbage took up much of the memory, and the request would have fitted in its place. */
+static bool awaited_collector(const struct gt_exhaustion *exhaustion)
+{
+    const uint64_t bytes = exhaustion->composition.collected.bytes;
+    return (exhaustion->blame == GT_BLAME_GROWTH || exhaustion->blame == GT_BLAME_USE) &&
+           bytes >= exhaustion->request.bytes && bytes > exhaustion->held_bytes / 4;
+}
+
 const char *gt_exhaustion_cause(const struct gt_exhaustion *exhaustion)
 {
+    if (awaited_collector(exhaustion))
+        return gt_keepf("tensors were freed late: %s",
+                        gt_freed_late_text(&exhaustion->composition, "the tensors"));
     switch (exhaustion->blame) {
     case GT_BLAME_REQUEST:
         return gt_cause_text(GT_TOO_LARGE, false);
@@ -100,6 +112,11 @@ static const char *use_advice(const struct gt_exhaustion *exhaustion)
 {
     if (exhaustion->is_on_host)
         return "pin less at a time, or raise the host's or the container's memory limit";
+    const struct gt_composition *const composition = &exhaustion->composition;
+    const char *const by_category = gt_composition_advice(composition);
+    if (by_category && composition->total_bytes > exhaustion->held_bytes / 2 &&
+        exhaustion->request.bytes <= exhaustion->held_bytes)
+        return by_category;
     if (!exhaustion->memory.count || exhaustion->request.bytes > exhaustion->held_bytes)
         return "ask for less at once, since the request is larger than all that was held";
     return gt_keepf("hold less at %s%s", site_of(exhaustion->memory.items),
@@ -111,6 +128,8 @@ static const char *use_advice(const struct gt_exhaustion *exhaustion)
 
 const char *gt_exhaustion_advice(const struct gt_exhaustion *exhaustion)
 {
+    if (awaited_collector(exhaustion))
+        return GT_FREED_LATE_ADVICE;
     switch (exhaustion->blame) {
     case GT_BLAME_REQUEST:
         return "check how that size is worked out, or split the work into smaller pieces";
@@ -188,6 +207,8 @@ static void print_holders(FILE *out, const struct gt_exhaustion *exhaustion)
         if (shown >= MIN_MEMORY_ROWS && line->amount.bytes < exhaustion->held_bytes / 100)
             break;
         print_row(out, line->amount.bytes, holding_text(line));
+        if (!shown)
+            gt_library_parts_print(out, &exhaustion->beneath, line->amount.bytes, "              ");
         rest_bytes -= line->amount.bytes;
     }
     print_row(out, rest_bytes, gt_count_text(exhaustion->memory.count - shown, "other line"));
@@ -228,6 +249,7 @@ void gt_exhaustion_print(FILE *out, const struct gt_exhaustion *exhaustion)
                 ? ""
                 : " nothing");
     print_holders(out, exhaustion);
+    gt_categories_print(out, &exhaustion->composition);
     fprintf(out, "  %stry:%s %s\n", style.bold, style.plain,
             gt_printable(gt_exhaustion_advice(exhaustion)));
 }

@@ -5,6 +5,7 @@
 #include "decoder/check/fingerprint.h"
 #include "decoder/check/rules.h"
 #include "decoder/output/findings/formats.h"
+#include "decoder/output/tensors.h"
 
 static json_t *process_json(const struct gt_reported_process *process)
 {
@@ -39,6 +40,9 @@ static json_t *exhaustion_json(const struct gt_exhaustion *exhaustion)
 {
     json_t *const held = json_array(), *const neighbours = json_array();
     add_holdings(held, &exhaustion->memory);
+    if (exhaustion->beneath.count)
+        json_object_set_new(json_array_get(held, 0), "beneath",
+                            gt_library_parts_json(&exhaustion->beneath));
     add_holdings(held, &exhaustion->objects);
     GT_EACH(each, &exhaustion->neighbours)
         json_array_append_new(
@@ -48,14 +52,15 @@ static json_t *exhaustion_json(const struct gt_exhaustion *exhaustion)
                       "tensor_bytes", (json_int_t)each->tensor_bytes, "reserved_bytes",
                       (json_int_t)each->reserved_bytes, "site", gt_json_text(each->site)));
     return json_pack(
-        "{ss so so sI sb sI sI sI sI sI so so}", "cause", gt_blame_word(exhaustion->blame),
+        "{ss so so sI sb sI sI sI sI sI so so so*}", "cause", gt_blame_word(exhaustion->blame),
         "explanation", gt_json_text(gt_exhaustion_cause(exhaustion)), "advice",
         gt_json_text(gt_exhaustion_advice(exhaustion)), "time_ns",
         (json_int_t)exhaustion->request.time, "on_host", exhaustion->is_on_host, "total_bytes",
         (json_int_t)exhaustion->total_bytes, "held_bytes", (json_int_t)exhaustion->held_bytes,
         "cached_bytes", (json_int_t)exhaustion->cached_bytes, "driver_bytes",
         (json_int_t)exhaustion->driver_bytes, "other_process_bytes",
-        (json_int_t)exhaustion->other_bytes, "held", held, "neighbours", neighbours);
+        (json_int_t)exhaustion->other_bytes, "held", held, "neighbours", neighbours, "composition",
+        exhaustion->composition.total_bytes ? gt_composition_json(&exhaustion->composition) : NULL);
 }
 
 static json_t *details_json(const struct gt_finding *finding)

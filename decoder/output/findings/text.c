@@ -1,6 +1,7 @@
 #include "decoder/base/text.h"
 #include "decoder/check/rules.h"
 #include "decoder/output/findings/formats.h"
+#include "decoder/output/tensors.h"
 
 #define MAX_FINDINGS 20
 #define MAX_HELD 5
@@ -28,6 +29,27 @@ void gt_finding_explain(FILE *out, const struct gt_finding *finding)
             style.bold, style.plain);
 }
 
+/* A line such as `model(batch)` does not say which of the model's tensors are the ones kept. */
+static void print_beneath(FILE *out, const struct gt_finding *finding)
+{
+    gt_holders holders = { 0 };
+    const struct gt_holder line = { .stack = finding->stack,
+                                    .amount = finding->amount,
+                                    .kind = GT_TENSOR };
+    GT_EACH(part, &finding->parts)
+        GT_PUSH(&holders, (struct gt_holder){ .stack = (*part)->stack,
+                                              .amount = (*part)->amount,
+                                              .kind = GT_TENSOR });
+    if (!holders.count)
+        GT_PUSH(&holders, line);
+    const gt_library_parts parts = gt_beneath_line(&holders, &line, GT_BY_LINE);
+    if (parts.count)
+        fputs("  which that line allocated in\n", out);
+    gt_library_parts_print(out, &parts, finding->amount.bytes, "  ");
+    free(parts.items);
+    free(holders.items);
+}
+
 void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt_finding *finding)
 {
     const struct gt_style style = gt_style_for(out);
@@ -42,13 +64,11 @@ void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt
         return;
     if (report->working_processes > 1)
         fprintf(out, "  %s\n", gt_printable(gt_finding_processes(report, finding)));
-    /* Autograd has threads of its own, whose frames are all the same and none the user's. */
-    if (finding->exhaustion && GT_MATCHES(finding->stack->site, "torch::autograd::*"))
-        fprintf(out, "    in the backward pass, at %s\n", gt_printable(finding->stack->site));
-    else
-        gt_stack_print(out, finding->stack, "    ",
-                       finding->exhaustion ? MAX_REQUEST_FRAMES : MAX_FRAMES);
+    gt_stack_print(out, finding->stack, "    ",
+                   finding->exhaustion ? MAX_REQUEST_FRAMES : MAX_FRAMES);
     gt_finding_explain(out, finding);
+    if (finding->kind == GT_TENSOR && !finding->exhaustion)
+        print_beneath(out, finding);
     if (finding->allocated_at) {
         fputs("  that address was allocated at\n", out);
         gt_stack_print(out, finding->allocated_at, "    ", MAX_FRAMES);

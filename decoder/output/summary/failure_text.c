@@ -1,6 +1,7 @@
 /* The summary's account of a request that failed for lack of memory, as text. */
 #include "decoder/output/findings/formats.h"
 #include "decoder/output/summary/text.h"
+#include "decoder/output/tensors.h"
 
 static void print_request(FILE *out, const struct gt_failure_summary *failure)
 {
@@ -52,6 +53,7 @@ static void print_shortage(FILE *out, const struct gt_failure_summary *failure)
         fprintf(out, " (the largest piece %s)", gt_size_text(shortage->largest_free_bytes));
     fprintf(out, " and %s in tensors%s\n", gt_size_text(allocated), allocated ? ", from" : "");
     gt_print_holders(out, &failure->tensors, SHORT_TABLE_ROWS);
+    gt_categories_print(out, &failure->exhaustion->composition);
 }
 
 static void print_objects(FILE *out, const gt_holders *objects)

@@ -94,7 +94,7 @@ static void print_job(FILE *out, const struct gt_job *job)
     if (job->odd_one)
         fprintf(out, "%s\n", gt_odd_one_text(job));
     print_strays(out, job);
-    gt_print_ranges(out, &job->ranges);
+    gt_print_breakdown(out, first->by, &job->rows);
     print_peak_sites(out, job);
     print_gpus(out, job);
     print_processes(out, job);

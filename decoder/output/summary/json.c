@@ -3,6 +3,7 @@
 #include "decoder/output/findings/formats.h"
 #include "decoder/output/summary/json_stream.h"
 #include "decoder/output/summary/words.h"
+#include "decoder/output/tensors.h"
 
 #define NUMBER(value) ((json_int_t)gt_clamped(value))
 
@@ -38,6 +39,7 @@ static void put_holders(struct gt_json_stream *stream, const char *key, const gt
 static void put_lines(struct gt_json_stream *stream, const char *key, const gt_holders *holders)
 {
     const gt_holders lines = gt_holders_regroup(holders, GT_BY_LINE_AND_CALLER);
+    const uint64_t total_bytes = gt_holders_bytes(holders);
     gt_json_open(stream, key, '[');
     GT_EACH(line, &lines) {
         const char *const caller = gt_caller_of(line->stack, 0);
@@ -50,6 +52,11 @@ static void put_lines(struct gt_json_stream *stream, const char *key, const gt_h
                                 caller ? gt_json_text(caller) : NULL);
         gt_json_put_members(stream, "{sI sI}", "bytes", NUMBER(line->amount.bytes), "blocks",
                             NUMBER(line->amount.blocks));
+        if (gt_line_stands_out(line, total_bytes)) {
+            const gt_library_parts parts = gt_beneath_line(holders, line, GT_BY_LINE_AND_CALLER);
+            gt_json_put(stream, "beneath", gt_library_parts_json(&parts));
+            free(parts.items);
+        }
         gt_json_close(stream, '}');
     }
     gt_json_close(stream, ']');
@@ -123,6 +130,7 @@ static void put_tensors(struct gt_json_stream *stream, const struct gt_device_su
                         "peak_reserved_bytes", NUMBER(device->peak_reserved_bytes));
     put_holders(stream, "peak_holders", &peak->holders);
     put_lines(stream, "peak_lines", &peak->holders);
+    gt_json_put(stream, "peak_composition", gt_composition_json(&device->composition));
     gt_json_put(stream, "allocated_curve_bytes", curve_json(&device->tensor_curve));
     gt_json_put(stream, "reserved_curve_bytes", curve_json(&device->reserved_curve));
     gt_json_close(stream, '}');
@@ -161,6 +169,7 @@ static void put_shortage(struct gt_json_stream *stream, const struct gt_failure_
                         gt_json_index(is_for_tensor ? NUMBER(shortage->largest_free_bytes) : -1));
     put_holders(stream, "holders", &failure->tensors);
     put_lines(stream, "lines", &failure->tensors);
+    gt_json_put(stream, "composition", gt_composition_json(&failure->exhaustion->composition));
     gt_json_close(stream, '}');
 }
 
@@ -219,7 +228,7 @@ static json_t *contexts_json(const struct gt_context_summary *contexts)
                      "stack", gt_stack_json(contexts->stack));
 }
 
-static json_t *range_figures_json(const struct gt_range_figures *figures)
+static json_t *figures_json(const struct gt_figures *figures)
 {
     return json_pack(
         "{sI sI sI sI sI}", "at_peak_bytes", NUMBER(figures->at_peak_bytes), "held_bytes",
@@ -227,16 +236,20 @@ static json_t *range_figures_json(const struct gt_range_figures *figures)
         NUMBER(figures->allocated.bytes), "allocations", NUMBER(figures->allocated.blocks));
 }
 
-static void put_ranges(struct gt_json_stream *stream, const gt_range_rows *rows)
+static void put_breakdown(struct gt_json_stream *stream, enum gt_by by, const gt_breakdown *rows)
 {
-    gt_json_open(stream, "ranges", '[');
+    gt_json_open(stream, by == GT_BY_CATEGORY ? "categories" : gt_keepf("%ss", gt_by_word(by)),
+                 '[');
     GT_EACH(row, rows) {
-        json_t *const json = json_pack(
-            "{so ss so*}", "range", gt_json_text(row->path), "memory", gt_range_memory_word(row),
-            "device", row->device == GT_ANY_DEVICE ? NULL : gt_json_index(row->device));
-        json_object_update_new(json, range_figures_json(&row->all));
+        json_t *const json =
+            json_pack("{so ss so*}", gt_by_word(by), gt_json_text(row->name), "memory",
+                      gt_range_memory_word(row), "device",
+                      row->device == GT_ANY_DEVICE ? NULL : gt_json_index(row->device));
+        if (row->within)
+            json_object_set_new(json, "within", gt_json_text(row->within));
+        json_object_update_new(json, figures_json(&row->all));
         if (row->segments.allocated.blocks)
-            json_object_set_new(json, "segments", range_figures_json(&row->segments));
+            json_object_set_new(json, "segments", figures_json(&row->segments));
         gt_json_put(stream, NULL, json);
     }
     gt_json_close(stream, ']');
@@ -284,8 +297,8 @@ static void put_process(struct gt_json_stream *stream, const struct gt_summary *
     gt_json_close(stream, ']');
     put_holders(stream, "held", &process->held);
     put_holders(stream, "held_tensors", &process->held_tensors);
-    if (process->is_by_range)
-        put_ranges(stream, &process->ranges);
+    if (process->by)
+        put_breakdown(stream, process->by, &process->rows);
     put_holders(stream, "busiest_sites", &process->busiest_sites);
     gt_json_open(stream, "busiest_kernels", '[');
     GT_EACH(kernel, &process->busiest_kernels)
@@ -364,8 +377,8 @@ void gt_summary_write_json(FILE *out, const struct gt_job *job)
     put_job_sites(stream, "peak_sites", job, &job->peak_sites);
     put_job_sites(stream, "peak_tensor_sites", job, &job->peak_tensor_sites);
     gt_json_put(stream, "odd_one", gt_json_text(gt_odd_one_text(job)));
-    if (job->processes.items[0]->is_by_range)
-        put_ranges(stream, &job->ranges);
+    if (job->processes.items[0]->by)
+        put_breakdown(stream, job->processes.items[0]->by, &job->rows);
     gt_json_open(stream, "processes", '[');
     GT_EACH(process, &job->processes)
         put_process(stream, *process);

@@ -1,8 +1,7 @@
 /* The tables and charts of the summary's text. */
-#include <inttypes.h>
-
 #include "decoder/base/ranking.h"
 #include "decoder/output/summary/text.h"
+#include "decoder/output/tensors.h"
 
 #define CHART_ROWS 4
 #define CHART_COLUMNS 64
@@ -38,21 +37,27 @@ const char *gt_line_text(const gt_holders *lines, const struct gt_holder *line)
     return is_shared && caller ? gt_keepf("%s <- %s", site, gt_printable(caller)) : site;
 }
 
-static void print_lines(FILE *out, const gt_holders *lines, const char *noun, size_t limit)
+static void print_line(FILE *out, const gt_holders *lines, const struct gt_holder *line,
+                       const char *noun)
 {
-    for (size_t i = 0; i < lines->count && i < limit; i++) {
-        const struct gt_holder *const line = &lines->items[i];
-        fprintf(out, "  %10s %*s  %-8s %s\n", gt_size_text(line->amount.bytes),
-                (int)strlen(noun) + 9, gt_count_text(line->amount.blocks, noun),
-                line->has_segments ? "segment" : gt_kind_word(line->kind),
-                gt_line_text(lines, line));
-    }
+    fprintf(out, "  %10s %*s  %-8s %s\n", gt_size_text(line->amount.bytes), (int)strlen(noun) + 9,
+            gt_count_text(line->amount.blocks, noun),
+            line->has_segments ? "segment" : gt_kind_word(line->kind), gt_line_text(lines, line));
 }
 
 void gt_print_holders(FILE *out, const gt_holders *holders, size_t limit)
 {
     const gt_holders lines = gt_holders_regroup(holders, GT_BY_LINE_AND_CALLER);
-    print_lines(out, &lines, "block", limit);
+    const uint64_t total_bytes = gt_holders_bytes(holders);
+    for (size_t i = 0; i < lines.count && i < limit; i++) {
+        const struct gt_holder *const line = &lines.items[i];
+        print_line(out, &lines, line, "block");
+        if (!gt_line_stands_out(line, total_bytes))
+            continue;
+        const gt_library_parts parts = gt_beneath_line(holders, line, GT_BY_LINE_AND_CALLER);
+        gt_library_parts_print(out, &parts, line->amount.bytes, "            ");
+        free(parts.items);
+    }
     gt_print_rest(out, lines.count, limit, "more site");
     free(lines.items);
 }
@@ -61,7 +66,8 @@ void gt_print_busiest(FILE *out, const gt_holders *holders)
 {
     const gt_holders lines = gt_holders_regroup(holders, GT_BY_LINE_AND_CALLER);
     GT_RANK(&lines, amount.blocks);
-    print_lines(out, &lines, "allocation", SHORT_TABLE_ROWS);
+    for (size_t i = 0; i < lines.count && i < SHORT_TABLE_ROWS; i++)
+        print_line(out, &lines, &lines.items[i], "allocation");
     free(lines.items);
 }
 
@@ -86,86 +92,6 @@ void gt_print_usage(FILE *out, const struct gt_usage *usage)
             gt_size_text(usage->unattributed_bytes));
     if (usage->other_bytes)
         fprintf(out, "  other processes hold %s of this GPU\n", gt_size_text(usage->other_bytes));
-}
-
-static bool is_same_table(const struct gt_range_row *a, const struct gt_range_row *b)
-{
-    return a->tier == b->tier && a->device == b->device;
-}
-
-static void print_range_row(FILE *out, const struct gt_range_figures *figures, const char *name)
-{
-    fprintf(out, "  %11s %11s %11s %12" PRIu64 "  %s\n", gt_size_text(figures->at_peak_bytes),
-            gt_size_text(figures->held.bytes), gt_size_text(figures->allocated.bytes),
-            figures->allocated.blocks, name);
-}
-
-static void take_away(uint64_t *all, uint64_t part)
-{
-    *all -= GT_MIN(*all, part);
-}
-
-/* The range in which a pool happened to grow is not to blame, so segments get a row of their own.
- */
-static gt_range_rows rows_of_table(const gt_range_rows *rows, const struct gt_range_row *first,
-                                   struct gt_range_figures *segments)
-{
-    gt_range_rows table = { 0 };
-    GT_EACH(each, rows) {
-        if (!is_same_table(each, first))
-            continue;
-        struct gt_range_row row = *each;
-        gt_range_figures_add(segments, &row.segments);
-        take_away(&row.all.at_peak_bytes, row.segments.at_peak_bytes);
-        take_away(&row.all.held.bytes, row.segments.held.bytes);
-        take_away(&row.all.allocated.bytes, row.segments.allocated.bytes);
-        take_away(&row.all.allocated.blocks, row.segments.allocated.blocks);
-        if (row.all.allocated.blocks)
-            GT_PUSH(&table, row);
-    }
-    GT_RANK(&table, all.at_peak_bytes);
-    return table;
-}
-
-static void print_range_table(FILE *out, const gt_range_rows *rows,
-                              const struct gt_range_row *first)
-{
-    const char *const what = first->tier == GT_TENSOR_TIER
-                                 ? "tensors"
-                                 : gt_keepf("%s memory", gt_range_memory_word(first));
-    const bool is_unknown = first->device == GT_NO_DEVICE && first->tier != GT_HOST_TIER;
-    const char *const where = first->device >= 0 ? gt_keepf(" on device %d", first->device)
-                              : is_unknown       ? " on an unknown device"
-                                                 : "";
-    gt_print_heading(out, gt_style_for(out).bold, gt_keepf("By range: %s%s", what, where));
-    fprintf(out, "  %11s %11s %11s %12s  %s\n", "at the peak", "still held", "allocated",
-            "allocations", "range");
-    struct gt_range_figures segments = { 0 };
-    const gt_range_rows table = rows_of_table(rows, first, &segments);
-    for (size_t i = 0; i < table.count && i < LONG_TABLE_ROWS; i++) {
-        const char *const path = table.items[i].path;
-        print_range_row(out, &table.items[i].all,
-                        path ? gt_printable(path) : "(outside any range)");
-    }
-    gt_print_rest(out, table.count, LONG_TABLE_ROWS, "more range");
-    if (segments.allocated.blocks)
-        print_range_row(out, &segments, GT_SEGMENTS_TEXT);
-    free(table.items);
-}
-
-void gt_print_ranges(FILE *out, const gt_range_rows *rows)
-{
-    gt_range_rows printed = { 0 }; /* the first row of each table */
-    GT_EACH(row, rows) {
-        bool is_new = true;
-        GT_EACH(first, &printed)
-            is_new &= !is_same_table(row, first);
-        if (is_new) {
-            GT_PUSH(&printed, *row);
-            print_range_table(out, rows, row);
-        }
-    }
-    free(printed.items);
 }
 
 /* Returns a column's height in eighths of a row. We take its highest point, so no peak is lost. */

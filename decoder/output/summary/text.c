@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "decoder/output/tensors.h"
 #include "trace/format/path.h"
 
 static const char *peak_text(const struct gt_peak *peak)
@@ -48,6 +49,10 @@ static void print_tensors(FILE *out, const struct gt_device_summary *device, uin
                               peak_text(&device->tensors),
                               gt_size_text(device->peak_reserved_bytes)));
     gt_print_holders(out, &device->tensors.holders, SHORT_TABLE_ROWS);
+    gt_categories_print(out, &device->composition);
+    if (gt_composition_is_freed_late(&device->composition))
+        fprintf(out, "  freed late: %s\n  try: " GT_FREED_LATE_ADVICE "\n",
+                gt_printable(gt_freed_late_text(&device->composition, "the peak")));
     gt_print_chart(out, &device->tensor_curve, &device->reserved_curve, device->peak_reserved_bytes,
                    duration_ns);
     fprintf(out, "  █ allocated, last %s; ░ reserved, last %s\n",
@@ -188,7 +193,7 @@ void gt_print_summary(FILE *out, const struct gt_summary *summary, bool shows_fa
     print_identity(out, summary);
     if (summary->rolled_note)
         fprintf(out, "%s\n", summary->rolled_note);
-    gt_print_ranges(out, &summary->ranges);
+    gt_print_breakdown(out, summary->by, &summary->rows);
     if (has_window)
         print_held(out, summary, LONG_TABLE_ROWS);
     if (shows_failure && summary->failure.exhaustion)

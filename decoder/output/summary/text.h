@@ -24,11 +24,13 @@ void gt_print_busiest(FILE *out, const gt_holders *holders);
 void gt_print_libraries(FILE *out, const gt_holders *holders);
 
 void gt_print_usage(FILE *out, const struct gt_usage *usage);
-void gt_print_ranges(FILE *out, const gt_range_rows *rows);
 
 /* `behind` is a higher curve that is drawn shaded, or NULL. */
 void gt_print_chart(FILE *out, const struct gt_curve *curve, const struct gt_curve *behind,
                     uint64_t top_bytes, uint64_t duration_ns);
+
+/* breakdown_text.c */
+void gt_print_breakdown(FILE *out, enum gt_by by, const gt_breakdown *rows);
 
 /* failure_text.c */
 void gt_print_failure(FILE *out, const struct gt_failure_summary *failure);

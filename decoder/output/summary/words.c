@@ -96,7 +96,12 @@ const char *gt_odd_one_text(const struct gt_job *job)
                     gt_size_text(job->next_peak_bytes));
 }
 
-const char *gt_range_memory_word(const struct gt_range_row *row)
+const char *gt_by_word(enum gt_by by)
+{
+    return by == GT_BY_RANGE ? "range" : by == GT_BY_CATEGORY ? "category" : "module";
+}
+
+const char *gt_range_memory_word(const struct gt_breakdown_row *row)
 {
     return row->tier == GT_TENSOR_TIER ? "tensor" : row->tier == GT_HOST_TIER ? "host" : "device";
 }

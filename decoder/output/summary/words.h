@@ -23,5 +23,8 @@ const char *gt_strays_text(const struct gt_strays *strays);
 /* Returns a printable sentence, or NULL if no process stands out. */
 const char *gt_odd_one_text(const struct gt_job *job);
 
+/* "range", "category" or "module". */
+const char *gt_by_word(enum gt_by by);
+
 /* "device", "tensor" or "host". */
-const char *gt_range_memory_word(const struct gt_range_row *row);
+const char *gt_range_memory_word(const struct gt_breakdown_row *row);

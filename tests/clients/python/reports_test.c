@@ -103,7 +103,7 @@ Test(python_reports, an_autograd_thread_leads_with_the_backward_step)
     json_t *const rows =
         rows_where(parse_csv(sh_ok("gputrace csv t.gtrace").out), "event", "alloc");
     expect_contains(text_at(rows, "0.site"), "at::mm() (");
-    expect_contains(text_at(rows, "1.site"), "MmBackward0::apply (");
+    expect_text(text_at(rows, "1.site"), "MmBackward0 (backward pass)");
 }
 
 static int status_with(const char *rules)

@@ -2,6 +2,8 @@
 #define Py_BUILD_CORE
 #include <Python.h>
 #include <frameobject.h>
+#include <internal/pycore_interp.h>
+#include <internal/pycore_runtime.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe_structs.h>
 #elif PY_MINOR_VERSION >= 11
@@ -32,6 +34,13 @@ static struct gt_python_layout from_headers(void)
         .code_file = offsetof(PyCodeObject, co_filename),
         .code_first_line = offsetof(PyCodeObject, co_firstlineno),
         .ascii_size = sizeof(PyASCIIObject), .compact_size = sizeof(PyCompactUnicodeObject),
+        .code_argument_count = offsetof(PyCodeObject, co_argcount),
+#if PY_MINOR_VERSION <= 12
+        .interpreter_gc = offsetof(PyInterpreterState, gc),
+#else
+        .debug_gc = offsetof(_PyRuntimeState, debug_offsets.interpreter_state.gc),
+        .debug_gc_collecting = offsetof(_PyRuntimeState, debug_offsets.gc.collecting),
+#endif
 #if PY_MINOR_VERSION == 9
         .code_lines = offsetof(PyCodeObject, co_lnotab),
 #else
@@ -41,9 +50,11 @@ static struct gt_python_layout from_headers(void)
         .thread_frame = offsetof(PyThreadState, frame),
         .frame_previous = offsetof(PyFrameObject, f_back),
         .frame_code = offsetof(PyFrameObject, f_code),
+        .frame_locals = offsetof(PyFrameObject, f_localsplus),
         .frame_instruction = offsetof(PyFrameObject, f_lasti), .code_size = sizeof(PyCodeObject),
 #else
         .frame_previous = offsetof(_PyInterpreterFrame, previous),
+        .frame_locals = offsetof(_PyInterpreterFrame, localsplus),
         .frame_owner = offsetof(_PyInterpreterFrame, owner),
         .code_first_traceable = offsetof(PyCodeObject, _co_firsttraceable),
         .code_size = offsetof(PyCodeObject, co_code_adaptive),
@@ -88,6 +99,11 @@ static void compare_row(const struct gt_python_layout *row)
     FIELD(code_size);
     FIELD(ascii_size);
     FIELD(compact_size);
+    FIELD(code_argument_count);
+    FIELD(frame_locals);
+    FIELD(interpreter_gc);
+    FIELD(debug_gc);
+    FIELD(debug_gc_collecting);
 }
 
 static size_t state_byte(PyASCIIObject string)
@@ -108,6 +124,18 @@ static void compare_constants(void)
     COMPARE(GT_PY_STRING_IS_ASCII, state_byte((PyASCIIObject){ .state.ascii = 1 }));
     COMPARE(sizeof(PyCompactUnicodeObject), offsetof(PyUnicodeObject, data));
     COMPARE(GT_PY_TYPE_BASIC_SIZE, offsetof(PyTypeObject, tp_basicsize));
+    COMPARE(GT_PY_TYPE, offsetof(PyObject, ob_type));
+    COMPARE(GT_PY_TYPE_NAME, offsetof(PyTypeObject, tp_name));
+    COMPARE(GT_PY_THREAD_INTERPRETER, offsetof(PyThreadState, interp));
+#define IN_COLLECTOR(member) offsetof(struct _gc_runtime_state, member)
+    COMPARE(GT_PY_GC_ENABLED, IN_COLLECTOR(enabled));
+    COMPARE(GT_PY_GC_STATISTICS_BYTES,
+            IN_COLLECTOR(collecting) - IN_COLLECTOR(generation_stats[2].collections));
+#if PY_MINOR_VERSION <= 12
+    COMPARE(GT_PY_GC_GENERATIONS, IN_COLLECTOR(generations));
+    COMPARE(GT_PY_GC_YOUNGEST, IN_COLLECTOR(generation0));
+    COMPARE(GT_PY_GC_COLLECTING, IN_COLLECTOR(collecting));
+#endif
 #if PY_MINOR_VERSION >= 11
     COMPARE(GT_PY_OWNED_BY_GENERATOR, FRAME_OWNED_BY_GENERATOR);
 #endif

@@ -72,7 +72,7 @@ static void judge(const struct gt_policy *policy, const gt_texts *traces)
     }
 
     struct gt_job *const job =
-        gt_job_read(traces, &(struct gt_summary_options){ .is_by_range = true });
+        gt_job_read(traces, &(struct gt_summary_options){ .by = GT_BY_RANGE });
     if (job) {
         gt_summary_write_text(elsewhere, job);
         gt_summary_write_json(elsewhere, job);
