@@ -21,6 +21,9 @@ static const struct gt_frame *telling_frame(const struct gt_stack *stack)
         const struct gt_frame *const frame = &stack->frames.items[i];
         if (!frame->is_python || !frame->file || gt_frame_calls_layer(frame))
             continue;
+        /* Under `model.to(device)` there is nothing more to learn. */
+        if (!strcmp(frame->function, "_apply") && frame->is_in_framework)
+            return NULL;
         const int rank = frame->is_in_package && !frame->is_in_framework ? 3
                          : !strcmp(frame->function, "forward")           ? 2
                                                                          : 1;

@@ -86,14 +86,14 @@ struct gt_spans gt_spans_in_all(const struct gt_categoriser *categoriser,
                  in_pass_of(categoriser, group).live);
 }
 
-/* PyTorch takes these from its allocator in a thread's first matrix product, and keeps them. */
+/* cuBLAS's scratch space, which some versions of PyTorch keep for good and others do not. */
 static bool is_workspace(const struct gt_stack *stack)
 {
     GT_EACH(frame, &stack->frames) {
         if (frame->is_python)
             break;
         if (frame->function && !strncmp(frame->function, "at::cuda::", strlen("at::cuda::")) &&
-            GT_MATCHES(frame->function, "at::cuda::get*Workspace*", "at::cuda::get*BlasHandle*"))
+            GT_MATCHES(frame->function, "*Workspace*", "*BlasHandle*"))
             return true;
     }
     return false;
@@ -134,10 +134,9 @@ static enum gt_category by_origin(const struct gt_group *group, enum gt_span_of_
 enum gt_category gt_category_of(const struct gt_categoriser *categoriser,
                                 const struct gt_group *group, enum gt_span_of_life span)
 {
-    const enum gt_category category =
-        by_origin(group, span == GT_STILL_IN_PASS ? usual_span(categoriser, group) : span);
-    return category == GT_OTHER ||
-                   is_workspace(gt_stack_resolve(&categoriser->model->catalog, group->stack))
-               ? GT_OTHER
-               : category;
+    if (!group->origins.innermost && !group->was_saved_for_backward)
+        return GT_OTHER;
+    if (is_workspace(gt_stack_resolve(&categoriser->model->catalog, group->stack)))
+        return GT_TEMPORARIES;
+    return by_origin(group, span == GT_STILL_IN_PASS ? usual_span(categoriser, group) : span);
 }

@@ -7,8 +7,9 @@ static const struct sign {
     const char *file, *function;
     enum gt_origin origin;
 } signs[] = {
-    { "/torch/distributed/fsdp/", NULL, GT_FROM_SHARDING },
-    { "/deepspeed/runtime/zero/", NULL, GT_FROM_SHARDING },
+    { "/torch/distributed/fsdp/", NULL, GT_FROM_OPAQUE },
+    { "/deepspeed/runtime/zero/", NULL, GT_FROM_OPAQUE },
+    { "/transformers/", "caching_allocator_warmup", GT_FROM_OPAQUE },
 
     { "/torch/nn/parallel/distributed.py", "_ddp_init_helper", GT_FROM_BUCKETS },
     { "/torch/nn/parallel/distributed.py", "_pre_forward", GT_FROM_BUCKETS },

@@ -15,8 +15,8 @@ enum gt_origin {
     GT_FROM_STEP, /* an optimizer's step, and the clipping and scaling of gradients before it */
     GT_FROM_MODEL_SETUP,
     GT_FROM_OPTIMIZER_SETUP,
-    GT_FROM_BUCKETS,  /* the buffers in which DistributedDataParallel gathers gradients */
-    GT_FROM_SHARDING, /* FSDP and DeepSpeed, whose buffers may hold anything */
+    GT_FROM_BUCKETS, /* the buffers in which DistributedDataParallel gathers gradients */
+    GT_FROM_OPAQUE,  /* code whose buffers may hold anything, such as FSDP's and DeepSpeed's */
 };
 
 struct gt_origins {

@@ -11,6 +11,7 @@
  *
  *   SIM_DEVICES=N                at most SIM_MAX_DEVICES; with 0, cuInit finds no device
  *   SIM_DEVICE_BYTES=N           the size of each device
+ *   SIM_KEEPS_SMALL_COPIES=1     a small copy to a device can be read back; see driver/copy.c
  *   SIM_DRIVER_VERSION=N         default 13000. At 14000 a look-up of cuMemAlloc at that version
  *                                gives cuMemAlloc_v3. Below 12030 cuFuncGetName and cuKernelGetName
  *                                are not found; old/libcuda.so.1 is 12020 and lacks the exports too

@@ -43,6 +43,11 @@ static bool awaited_collector(const struct gt_exhaustion *exhaustion)
            bytes >= exhaustion->request.bytes && bytes > exhaustion->held_bytes / 4;
 }
 
+static bool is_little_free(const struct gt_exhaustion *exhaustion)
+{
+    return exhaustion->cached_bytes < exhaustion->held_bytes / 10;
+}
+
 const char *gt_exhaustion_cause(const struct gt_exhaustion *exhaustion)
 {
     if (awaited_collector(exhaustion))
@@ -63,6 +68,11 @@ const char *gt_exhaustion_cause(const struct gt_exhaustion *exhaustion)
     case GT_BLAME_CACHE:
         return gt_cause_text(GT_CACHED, exhaustion->request.kind == GT_TENSOR);
     case GT_BLAME_FRAGMENTATION:
+        if (is_little_free(exhaustion))
+            return gt_keepf("nearly all the memory was in use, and the %s left was too fragmented "
+                            "(the largest piece was %s)",
+                            gt_size_text(exhaustion->cached_bytes),
+                            gt_size_text(exhaustion->shortage.largest_free_bytes));
         return gt_keepf("%s (the largest was %s)", gt_cause_text(GT_FRAGMENTED, true),
                         gt_size_text(exhaustion->shortage.largest_free_bytes));
     case GT_BLAME_LIMIT:
@@ -150,7 +160,7 @@ const char *gt_exhaustion_advice(const struct gt_exhaustion *exhaustion)
                    : "give the pools' memory back before this request, with cudaMemPoolTrimTo or a "
                      "lower release threshold";
     case GT_BLAME_FRAGMENTATION:
-        return exhaustion->cached_bytes < exhaustion->held_bytes / 10
+        return is_little_free(exhaustion)
                    ? use_advice(exhaustion)
                    : "set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True in PyTorch, or keep "
                      "sizes more alike";

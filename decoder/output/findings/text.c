@@ -1,4 +1,5 @@
 #include "decoder/base/text.h"
+#include "decoder/analysis/exhaustion.h"
 #include "decoder/check/rules.h"
 #include "decoder/output/findings/formats.h"
 #include "decoder/output/tensors.h"
@@ -134,6 +135,34 @@ static void print_totals(FILE *out, const struct gt_report *report)
     fputc('\n', out);
 }
 
+/* A pool's memory has then been accounted for, and to call it suppressed would only confuse. */
+static bool has_explained_pools(const struct gt_report *report)
+{
+    GT_EACH(finding, &report->findings) {
+        if ((*finding)->exhaustion && (*finding)->exhaustion->composition.total_bytes)
+            return true;
+    }
+    return false;
+}
+
+static void print_footer(FILE *out, const struct gt_report *report)
+{
+    const struct gt_style style = gt_style_for(out);
+    const bool hides_pools = has_explained_pools(report);
+    size_t lines = 0;
+    GT_EACH(total, &report->libraries) {
+        if (!total->is_pool || !hides_pools)
+            fprintf(out, "%ssuppressed: %s in %s (%s%s)\n", lines++ ? "" : "\n",
+                    gt_size_text(total->amount.bytes), gt_count_text(total->amount.blocks, "block"),
+                    gt_printable(total->library), total->is_pool ? "'s pool" : "");
+    }
+    GT_EACH(note, &report->notes) {
+        if (*note != report->rolled_note)
+            fprintf(out, "%s%snote: %s%s\n", lines++ ? "" : "\n", style.dim, gt_printable(*note),
+                    style.plain);
+    }
+}
+
 void gt_report_print_text(FILE *out, const struct gt_report *report)
 {
     const struct gt_style style = gt_style_for(out);
@@ -157,14 +186,5 @@ void gt_report_print_text(FILE *out, const struct gt_report *report)
     print_findings(out, report, &report->held, MAX_HELD);
     if (report->policy->shows_suppressed)
         print_findings(out, report, &report->suppressed, SIZE_MAX);
-    if (report->libraries.count || report->notes.count > !!report->rolled_note)
-        fputc('\n', out);
-    GT_EACH(total, &report->libraries)
-        fprintf(out, "suppressed: %s in %s (%s%s)\n", gt_size_text(total->amount.bytes),
-                gt_count_text(total->amount.blocks, "block"), gt_printable(total->library),
-                total->is_pool ? "'s pool" : "");
-    GT_EACH(note, &report->notes) {
-        if (*note != report->rolled_note)
-            fprintf(out, "%snote: %s%s\n", style.dim, gt_printable(*note), style.plain);
-    }
+    print_footer(out, report);
 }

@@ -2,6 +2,9 @@
  * Copies and memsets. They check their ranges and take time on the device, but move no data. A copy
  * from a device to the host fills its target with SIM_COPIED_BYTE, so that a program which reads a
  * result takes the same path in every run.
+ *
+ * DistributedDataParallel sends shapes and indices through the device. For its sake the latest
+ * small copies to a device can be kept and read back, though no kernel or memset ever changes them.
  */
 #include "driver.h"
 
@@ -39,6 +42,45 @@ static bool is_writable(uint64_t address)
     return !block || block->kind == BLOCK_PINNED || block->kind == BLOCK_REGISTERED;
 }
 
+#define KEPT_COPIES 16
+#define MAX_KEPT_BYTES 4096
+
+static struct kept_copy {
+    uint64_t address, bytes;
+    uint8_t data[MAX_KEPT_BYTES];
+} kept[KEPT_COPIES];
+static uint64_t kept_count;
+
+static const uint8_t *kept_data(uint64_t address, uint64_t bytes)
+{
+    for (uint64_t age = 1; age <= KEPT_COPIES && age <= kept_count; age++) {
+        const struct kept_copy *const copy = &kept[(kept_count - age) % KEPT_COPIES];
+        if (address >= copy->address && address + bytes <= copy->address + copy->bytes)
+            return copy->data + (address - copy->address);
+    }
+    return NULL;
+}
+
+static void move_data(uint64_t to, uint64_t from, const struct sim_work *work)
+{
+    const bool is_from_device = work->from.memory == SIM_DEVICE;
+    const void *const data = is_from_device      ? kept_data(from, work->bytes)
+                             : is_writable(from) ? (void *)from
+                                                 : NULL;
+    if (is_from_device && is_writable(to)) {
+        if (data)
+            memcpy((void *)to, data, work->bytes);
+        else
+            memset((void *)to, SIM_COPIED_BYTE, work->bytes);
+    } else if (settings.keeps_small_copies && data && work->to.memory == SIM_DEVICE &&
+               work->bytes <= MAX_KEPT_BYTES) {
+        struct kept_copy *const copy = &kept[kept_count++ % KEPT_COPIES];
+        copy->address = to;
+        copy->bytes = work->bytes;
+        memmove(copy->data, data, work->bytes);
+    }
+}
+
 static CUresult copy(uint64_t to, enum side to_side, uint64_t from, enum side from_side,
                      size_t bytes, CUstream stream, bool async)
 {
@@ -50,8 +92,8 @@ static CUresult copy(uint64_t to, enum side to_side, uint64_t from, enum side fr
     if (!locate_for(&queue, to, bytes, to_side, &work.to) ||
         !locate_for(&queue, from, bytes, from_side, &work.from))
         return CUDA_ERROR_INVALID_VALUE;
-    if (work.from.memory == SIM_DEVICE && !capture_graph(&queue) && is_writable(to))
-        memset((void *)to, SIM_COPIED_BYTE, bytes);
+    if (!capture_graph(&queue))
+        move_data(to, from, &work);
     return work_submit(&queue, NULL, work);
 }
 

@@ -21,6 +21,7 @@ void settings_load(void)
         .device_bytes = setting("SIM_DEVICE_BYTES", SIM_DEFAULT_DEVICE_BYTES),
         .other_process_bytes = setting("SIM_OTHER_PROCESS_BYTES", 0),
         .wsl = setting("SIM_WSL", 0),
+        .keeps_small_copies = setting("SIM_KEEPS_SMALL_COPIES", 0),
     };
 }
 

@@ -12,10 +12,7 @@ from pathlib import Path
 import table
 from corpus import CORPUS, HELD_OUT
 from judge import judge
-from record import Recorder
-
-ROOT = Path(__file__).resolve().parents[4]
-PACKAGES = ROOT / "build/outside/pytorch/site-packages"
+from record import PACKAGES, ROOT, Recorder
 
 
 def absolute(text):

@@ -11,6 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[4]
+PACKAGES = ROOT / "build/outside/pytorch/site-packages"
 PYTHON = [sys.executable]
 TORCHRUN = [
     *PYTHON,
@@ -20,7 +22,7 @@ TORCHRUN = [
 
 
 class Recorder:
-    def __init__(self, gputrace, build, packages):
+    def __init__(self, gputrace, build, packages, variables=()):
         self.gputrace = gputrace
         self.server = None
         self.environment = os.environ | {
@@ -30,6 +32,7 @@ class Recorder:
             "HF_HUB_OFFLINE": "1",
             "OMP_NUM_THREADS": "1",
             "GLOO_SOCKET_IFNAME": "lo",
+            **dict(variables),
         }
 
     def close(self):
@@ -57,6 +60,7 @@ class Recorder:
             "other_kept_lines": list(program.lines_marked("also kept")),
         }
         (folder / "run.json").write_text(json.dumps(run))
+        return run["status"]
 
     def run(self, program, folder, environment):
         launcher = TORCHRUN if program.launch == "torchrun" else PYTHON
