@@ -417,6 +417,12 @@ uint64_t gt_item_time_ns(const struct gt_item *item);
 void gt_model_expect(const struct gt_model *model, const struct gt_event *far,
                      const struct gt_event *near);
 
+/* Whether a checkpoint is being applied. Until it ends, the model holds only part of its state. */
+static inline bool gt_model_is_restoring(const struct gt_model *model)
+{
+    return model->restoration;
+}
+
 /* Whether the process only asked about CUDA, as a launcher or a worker's probe for a GPU does. */
 static inline bool gt_model_is_idle(const struct gt_model *model)
 {

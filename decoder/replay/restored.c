@@ -14,7 +14,7 @@ static bool precedes_description(void *context, const struct gt_model *model,
 {
     (void)context;
     (void)item;
-    return model->restoration || (!model->process.host && !model->is_restored);
+    return gt_model_is_restoring(model) || (!model->process.host && !model->is_restored);
 }
 
 void gt_replay_peek(struct gt_replay *replay, uint64_t time_ns)
