@@ -1,5 +1,6 @@
 #include "decoder/output/store/gather.h"
 
+#include "decoder/model/model.h"
 #include "decoder/symbols/binary.h"
 
 struct wanted {
@@ -9,7 +10,7 @@ struct wanted {
 };
 
 struct gathering {
-    struct gt_catalog catalog;
+    struct gt_model *model; /* it is given only the records that describe the process and modules */
     struct gt_table by_binary, by_module;
     GT_LIST(struct wanted *) binaries;
     struct gt_gathered result;
@@ -45,7 +46,7 @@ static void want_stack(struct gathering *gathering, const struct gt_record *stac
     const uint8_t *const frames = (const uint8_t *)stack->text;
     for (struct gt_span in = { .at = frames, .end = frames + stack->text_bytes }; in.at < in.end;) {
         const uint64_t id = gt_get_varint(&in), offset = gt_get_varint(&in);
-        const struct gt_module *const module = gt_table_get(&gathering->catalog.modules, id);
+        const struct gt_module *const module = gt_table_get(&gathering->model->catalog.modules, id);
         if (!module)
             continue;
         void **const wanted = gt_table_slot(&gathering->by_module, id);
@@ -58,16 +59,22 @@ static void want_stack(struct gathering *gathering, const struct gt_record *stac
 static bool take_record(void *context, const struct gt_item *item)
 {
     struct gathering *const gathering = context;
-    const struct gt_record *const record = item->record;
-    if (record->type == GT_REC_STRING || record->type == GT_REC_MODULE)
-        gt_catalog_define(&gathering->catalog, record);
-    else if (record->type == GT_REC_STACK)
-        want_stack(gathering, record);
-    else if (record->type == GT_REC_PHASE)
-        gathering->result.phase = record->field[GT_PHASE_WHICH];
-    else if (record->type == GT_REC_PROCESS)
-        gathering->result.host =
-            gt_keep(gt_catalog_text(&gathering->catalog, record->field[GT_PROCESS_HOST]), SIZE_MAX);
+    switch (item->record->type) {
+    case GT_REC_STACK:
+        want_stack(gathering, item->record);
+        break;
+    case GT_REC_STRING:
+    case GT_REC_MODULE:
+    case GT_REC_PROCESS:
+    case GT_REC_PHASE:
+    case GT_REC_CHECKPOINT_BEGIN:
+    case GT_REC_STATE:
+    case GT_REC_CHECKPOINT_END:
+        gt_model_apply(gathering->model, item);
+        break;
+    default:
+        break;
+    }
     return true;
 }
 
@@ -107,16 +114,19 @@ static void release_wanted(void *value)
 
 struct gt_gathered gt_gather_names(struct gt_reader *reader, FILE *out)
 {
-    struct gathering gathering = { 0 };
+    struct gathering gathering = { .model = gt_model_create() };
     gt_binaries_learn(gt_appendix_names(&gt_reader_file(reader)->appendix), want_stored,
                       &gathering);
     gt_reader_read_records(reader, take_record, &gathering);
+    const struct gt_process *const process = &gathering.model->process;
+    gathering.result.host = process->host ? gt_keep(process->host, SIZE_MAX) : NULL;
+    gathering.result.phase = process->phase;
 
     GT_EACH(wanted, &gathering.binaries)
         put_binary(*wanted, out, &gathering.result);
     free(gathering.binaries.items);
     gt_table_clear(&gathering.by_module, NULL);
     gt_table_clear(&gathering.by_binary, release_wanted);
-    gt_catalog_release(&gathering.catalog);
+    gt_model_destroy(gathering.model);
     return gathering.result;
 }

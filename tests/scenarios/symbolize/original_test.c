@@ -140,6 +140,21 @@ Test(original, an_unfinished_trace_of_another_host_on_a_shared_disk_needs_the_us
     sh_ok(MISHAP("other_host,shared_disk") "gputrace symbolize t.gtrace");
 }
 
+Test(original, a_rolled_trace_still_tells_its_host_and_whether_its_process_ended)
+{
+    traced("GPUTRACE_KEEP=4MiB $T/keep/marathon killed_in_write 60");
+    expect_contains(sh("gputrace leaks t.gtrace").out, "keeps every event from");
+    sh_ok("mv t.gtrace killed.gtrace; rm t.gtrace*");
+    const struct ran ran = sh(MISHAP("other_host,shared_disk") "gputrace symbolize killed.gtrace");
+    expect_status(ran, 2);
+    expect_contains(ran.err, sh_ok("printf 'running on %%s,' $(uname -n)").out);
+    sh_ok(MISHAP("shared_disk") "gputrace symbolize killed.gtrace");
+
+    trace_app("cli/sites.shared");
+    sh_ok("$T/keep/reroll t.gtrace ended.gtrace 1 1");
+    sh_ok(MISHAP("other_host,shared_disk") "gputrace symbolize ended.gtrace");
+}
+
 Test(original, a_run_that_starts_meanwhile_keeps_its_own_trace)
 {
     trace_app("cli/sites.shared");
