@@ -32,7 +32,8 @@ uint16_t gt_call_define_api(unsigned hook)
 {
     const uint16_t api = gt_intern_api(gt_hook_symbol(hook));
     gt_names_defined++;
-    return gt_api_ids[hook] = api;
+    gt_api_ids[hook] = api;
+    return api;
 }
 
 void gt_call_put(struct gt_call *call, struct gt_event *event)

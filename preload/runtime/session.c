@@ -200,7 +200,8 @@ static void in_child(void)
     gt_loaded_after_fork(true);
     self.is_forked = true;
     self.cuda_was_inherited |= self.has_attached;
-    self.has_started = self.has_begun = gt_session_is_under_way = false;
+    gt_session_is_under_way = false;
+    self.has_started = self.has_begun = false;
     self.pid = 0;
     self.own_pid = getpid();
     if (!self.has_exited)

@@ -55,6 +55,7 @@ static void compare_unsaved(const struct gt_model *whole, const struct gt_model 
             continue;
         INSIST(a->is_used == b->is_used && a->live_bytes == b->live_bytes &&
                a->managed_bytes == b->managed_bytes);
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its padding stays zero */
         INSIST_SAME(a, b, tensors);
     }
     INSIST(whole->groups.count == restored->groups.count);

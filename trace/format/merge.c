@@ -13,10 +13,11 @@ void gt_merge_add(struct gt_merge *merge, uint32_t number, uint64_t end_position
     uint64_t *const position = &merge->positions[number];
     if (*position < start_position)
         *position = start_position;
-    if (*position >= end_position)
+    struct gt_buffer *const buffer = gt_buffer_numbered(merge->live, merge->spare, number);
+    if (*position >= end_position || !buffer)
         return;
 
-    struct gt_slot *const slots = gt_buffer_numbered(merge->live, merge->spare, number)->slots;
+    struct gt_slot *const slots = buffer->slots;
     struct gt_slot *const first = slots + gt_position_slots(*position);
     const struct gt_run run = { first->event.time, first, slots + gt_position_slots(end_position),
                                 number };

@@ -130,6 +130,7 @@ static bool put_parts(const uint8_t *head, size_t head_bytes, const uint8_t *tex
         *numbers++ = (uint16_t)number;
         const size_t room = GT_BUFFER_BYTES - head_bytes;
         const size_t count = text_bytes < room ? text_bytes : room;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a taken buffer exists */
         memcpy(mempcpy(gt_pool_buffer(number)->slots, head, head_bytes), text, count);
         text += count;
         text_bytes -= count;

@@ -78,6 +78,7 @@ static void park(int signal)
 {
     (void)signal;
     sem_post(&is_parked);
+    /* NOLINTNEXTLINE(bugprone-signal-handler): collectors park their threads in just this way */
     while (sem_wait(&may_go_on)) {
     }
 }
