@@ -5,8 +5,11 @@
 
 #define RECENT_STRINGS 8192
 #define CHANGING UINT32_MAX
+/* Ids are never reused, and those above this one are kept for lasting strings. */
+#define LAST_TRANSIENT_ID 4000000000U
 
 static struct gt_interned strings, apis;
+static atomic_bool has_run_out;
 
 /*
  * A cache of transient strings. It has no lock, which would cost each new name two system calls.
@@ -38,6 +41,15 @@ uint32_t gt_intern_string(const char *text)
     return text ? gt_intern(&strings, gt_hash_text(text), GT_REC_STRING, 0, text, strlen(text)) : 0;
 }
 
+static uint32_t name_for_the_rest(void)
+{
+    if (!has_run_out && !atomic_exchange(&has_run_out, true))
+        gt_writer_note(GT_NOTE_GENERAL, 0,
+                       "the program gave its ranges and marks 4 billion names, so later ones are "
+                       "all called \"(too many names)\"");
+    return gt_intern_string("(too many names)");
+}
+
 uint32_t gt_intern_transient_string(const char *text)
 {
     if (!text)
@@ -51,6 +63,8 @@ uint32_t gt_intern_transient_string(const char *text)
     if (known && known != CHANGING && entry->hash == hash && entry->id == known &&
         strings.count - known < GT_TRANSIENT_STRING_LIFE / 2)
         return known;
+    if (strings.count >= LAST_TRANSIENT_ID)
+        return name_for_the_rest();
     const uint32_t id = ++strings.count;
     gt_writer_put_record(GT_REC_STRING, (uint64_t[]){ id, true }, GT_STRING_FIELDS, text, length);
     if (known != CHANGING && atomic_compare_exchange_strong(&entry->id, &known, CHANGING)) {
@@ -69,6 +83,7 @@ static void reset_in_child(void)
 {
     for (size_t i = 0; strings.count && i < RECENT_STRINGS; i++)
         atomic_store_explicit(&recent[i].id, 0, memory_order_relaxed);
+    has_run_out = false;
     strings = apis = (struct gt_interned){ .lock = PTHREAD_MUTEX_INITIALIZER };
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);
