@@ -90,10 +90,12 @@ static void roll(struct gt_keeper *keeper)
     /* Copying takes time in proportion to the size, so the limit on the lag is lifted for it. */
     keeper->output->allowed_bytes = keeper->roll_offset + overrun_bytes(keeper);
     const int err = gt_output_roll(keeper->output, base);
+    if (err == -ECANCELED)
+        return; /* if the process goes on after all, the next chunk brings another try */
     if (!err) {
         gt_follower_move(&keeper->follower, base->resume_offset,
                          sizeof(struct gt_file_header) + gt_checkpoint_bytes(base));
-    } else if (err != -ECANCELED && !keeper->has_failed_to_roll) {
+    } else if (!keeper->has_failed_to_roll) {
         keeper->has_failed_to_roll = true;
         gt_say("cannot roll %s: %s; it grows past GPUTRACE_KEEP until a later try succeeds",
                keeper->output->path, strerror(-err));

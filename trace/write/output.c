@@ -22,9 +22,9 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static int move_high(int fd)
+static int move_high(int fd, int wanted)
 {
-    for (int lowest = LOWEST_OWN_FD; lowest > fd; lowest /= 2) {
+    for (int lowest = wanted; lowest > fd; lowest /= 2) {
         const int high = fcntl(fd, F_DUPFD_CLOEXEC, lowest);
         if (high >= 0) {
             close(fd);
@@ -129,10 +129,18 @@ static int write_header(struct gt_output *output)
     return gt_write_at(output->fd, &output->header, sizeof output->header, 0);
 }
 
+static bool is_ours(const struct gt_output *output, int fd)
+{
+    struct stat now;
+    return fd >= 0 && !fstat(fd, &now) && is_same_file(&now, &output->identity);
+}
+
+/* The program may have closed the descriptor already, and have a file of its own at that number. */
 void gt_output_adopt(struct gt_output *output, int fd)
 {
-    fstat(fd, &output->identity);
-    output->fd = move_high(fd);
+    if (stat(output->path, &output->identity))
+        fstat(fd, &output->identity);
+    output->fd = is_ours(output, fd) ? move_high(fd, LOWEST_OWN_FD) : -1;
 }
 
 int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id)
@@ -201,25 +209,21 @@ bool gt_output_is_gone(const struct gt_output *output)
     return !is_same_file(&named, &output->identity);
 }
 
-static bool is_ours(const struct gt_output *output, int fd)
-{
-    struct stat now;
-    return fd >= 0 && !fstat(fd, &now) && is_same_file(&now, &output->identity);
-}
-
 int gt_output_recover_descriptor(struct gt_output *output)
 {
     if (is_ours(output, output->fd))
         return 0;
-    output->fd = -1;
     const int fd = open(output->path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return -errno;
     if (!is_ours(output, fd)) {
+        if (!gt_output_is_gone(output))
+            return -EBADF; /* the program has closed this one too */
         close(fd);
         return -ESTALE;
     }
-    output->fd = move_high(fd);
+    /* During a roll there are two files, and neither may get the number that the other just had. */
+    output->fd = move_high(fd, output->fd < 0 ? LOWEST_OWN_FD : output->fd);
     if (!is_ours(output, output->fd))
         return -EBADF; /* the program took the low number meanwhile */
     flock(output->fd, LOCK_EX | LOCK_NB);

@@ -40,8 +40,8 @@ bool gt_output_is_gone(const struct gt_output *output);
 int gt_output_append(struct gt_output *output, const void *chunk, size_t size_bytes);
 
 /*
- * A rolling trace has no room while it waits to be rolled. Chunks should then be held back, as they
- * are for a slow disk, but an append still works. This never blocks.
+ * A rolling trace has no room while it waits to be rolled. Chunks should then be held back for as
+ * long as that costs no events, but an append still works. This never blocks.
  */
 static inline bool gt_output_has_room(const struct gt_output *output)
 {

@@ -62,20 +62,22 @@ static int create_next(struct gt_output *output, struct gt_output *next)
 {
     if (output->is_sealed)
         return -ECANCELED;
+    /* The trace's descriptor comes first, so that the new file does not take its number. */
+    struct stat trace;
+    const bool has_trace = !gt_output_recover_descriptor(output) && !fstat(output->fd, &trace);
     unlink(next->path);
     const int fd = open(next->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return -errno;
     gt_output_adopt(next, fd);
+    output->next = next;
     flock(next->fd, LOCK_EX | LOCK_NB);
-    struct stat trace;
-    if (!gt_output_recover_descriptor(output) && !fstat(output->fd, &trace)) {
+    if (has_trace && !gt_output_recover_descriptor(next)) {
         (void)!fchown(next->fd, (uid_t)-1, trace.st_gid);
         fchmod(next->fd, trace.st_mode & 0777);
     }
     next->header = output->header;
     next->header.committed_bytes = sizeof next->header;
-    output->next = next;
     return 0;
 }
 
@@ -96,11 +98,27 @@ static int copy_piece(struct copy *copy, bool has_lock)
                : gt_output_append_locked(copy->to, &(struct iovec){ copy->buffer, size_bytes }, 1);
 }
 
+/*
+ * Before ext4 renames a file over another, it sends all of that file to the disk. That can take
+ * seconds, so it is done here, while appends go on.
+ */
+static int copy_most(struct copy *copy)
+{
+    int err = 0;
+    do {
+        while (!err && copy->from->file_bytes - copy->offset > COPY_BYTES)
+            err = copy_piece(copy, false);
+        if (!err)
+            sync_file_range(copy->to->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    } while (!err && copy->from->file_bytes - copy->offset > COPY_BYTES);
+    return err;
+}
+
 /* Call while holding the lock. On success the two have swapped their files. */
 static int take_over(struct copy *copy, const char *real_path)
 {
     struct gt_output *const output = copy->from, *const next = copy->to;
-    int err = output->is_sealed || output->header.stop_errno ? -ECANCELED : 0;
+    int err = output->is_sealed || next->is_sealed || output->header.stop_errno ? -ECANCELED : 0;
     while (!err && copy->offset < output->file_bytes)
         err = copy_piece(copy, true);
     if (err)
@@ -133,13 +151,12 @@ static int roll_into(struct gt_output *output, const struct gt_packed_checkpoint
     if (err)
         return err;
 
-    err = append_checkpoint(next, checkpoint, 0);
-    while (!err && output->file_bytes - copy->offset > COPY_BYTES)
-        err = copy_piece(copy, false);
+    if (!(err = append_checkpoint(next, checkpoint, 0)))
+        err = copy_most(copy);
     gt_output_lock(output);
     if (err || (err = take_over(copy, real_path)))
         unlink(next->path);
-    if (output->is_sealed && err)
+    if ((output->is_sealed || next->is_sealed) && err)
         err = -ECANCELED;
     output->next = NULL;
     gt_output_unlock(output);
@@ -170,7 +187,9 @@ void gt_output_seal(struct gt_output *output, bool is_sealed)
     output->is_sealed = is_sealed;
     if (!is_sealed || !gt_output_lock_briefly(output))
         return;
-    if (output->next)
+    if (output->next) {
         unlink(output->next->path);
+        output->next->is_sealed = true; /* this stays, even if the exec fails */
+    }
     gt_output_unlock(output);
 }

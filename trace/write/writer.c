@@ -13,6 +13,8 @@
 #define TICK_MS 100
 /* How often the packer looks whether a rolling trace has room again. */
 #define ROOM_TICK_MS 2
+/* The size of a rolling trace gives way before a call loses patience, which would cost events. */
+#define MAX_HOLD_NS (GT_PATIENCE_MS * 2 / 5 * 1000000ULL)
 #define PACK_INTERVAL_NS 1000000000U
 /* How long the end of the process waits for a packer that is held up by the disk. */
 #define FLUSH_PATIENCE_NS 2000000000U
@@ -157,16 +159,22 @@ static void pack_in_background(void)
 {
     prepare_files();
     uint64_t due_ns = TICK_MS * 1000000ULL, packed_count = 0;
+    uint64_t hold_until_ns = UINT64_MAX;
     bool is_behind = false;
     while (atomic_load(&gt_writer.mode) == GT_WRITER_BUFFERED) {
         const unsigned wakeups = gt_pool.wakeups;
         const uint64_t taken_count = gt_pool.taken_count;
-        const bool is_due = gt_clock_now_ns() >= due_ns;
+        const uint64_t now_ns = gt_clock_now_ns();
+        const bool is_due = now_ns >= due_ns;
+        const bool is_wanted = gt_room_is_wanted() || gt_writer_drops(GT_PRIORITY_DETAIL);
+        if (is_wanted && hold_until_ns == UINT64_MAX)
+            hold_until_ns = now_ns + MAX_HOLD_NS;
         /* What is in spare buffers would not outlive a kill, so it is packed without delay. */
-        is_behind |= gt_room_is_wanted() || gt_writer_drops(GT_PRIORITY_DETAIL) ||
-                     taken_count - packed_count >= GT_WAKE_BUFFERS ||
+        is_behind |= is_wanted || taken_count - packed_count >= GT_WAKE_BUFFERS ||
                      (gt_pool.live && gt_pool.live->header.has_spilled);
-        if ((is_due || is_behind) && gt_output_has_room(&self.output)) {
+        if ((is_due || is_behind) &&
+            (gt_output_has_room(&self.output) || now_ns >= hold_until_ns)) {
+            hold_until_ns = UINT64_MAX;
             if (is_due) {
                 due_ns = gt_clock_now_ns() + PACK_INTERVAL_NS;
                 gt_leases_reclaim();

@@ -78,6 +78,49 @@ Test(keep, a_trace_keeps_its_link_and_its_mode_when_descriptors_are_closed)
     expect_the_early_leak("real");
 }
 
+Test(keep, a_descriptor_that_is_closed_and_reused_at_once_is_left_to_the_program)
+{
+    static const char *const files[] = { "trace", "next" };
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        sh_ok("rm -f own t.gtrace*");
+        const char *const command = text_of(MARATHON "closes_what_was_just_opened %s", files[i]);
+        expect_lacks(run_ok(command).err, "cannot");
+        expect_the_early_leak("t.gtrace");
+    }
+}
+
+/* These are more events than the live file and the spare buffers hold. */
+Test(keep, a_roll_that_takes_long_costs_no_events)
+{
+    expect_lacks(run_ok(MARATHON "outruns_a_roll 250000").err, "dropped");
+    expect_the_early_leak("t.gtrace");
+}
+
+Test(keep, an_exec_that_fails_during_a_roll_only_puts_the_roll_off)
+{
+    expect_lacks(run_ok(MARATHON "fails_to_exec_in_a_roll").err, "cannot roll");
+    expect_the_early_leak("t.gtrace");
+}
+
+/* On ext4 the rename would send the rest, and no chunk can be appended until it returns. */
+Test(keep, a_new_file_is_sent_to_the_disk_before_appends_stop_for_it)
+{
+    const char *const command =
+        "GPUTRACE_KEEP=16MiB GPUTRACE_CUPTI=off $T/keep/marathon rolls_once";
+    const long unwritten_bytes = strtol(run_ok(command).out, NULL, 10);
+    if (unwritten_bytes < 0)
+        skip_on_this_machine("a file system that lists the extents of a file");
+    cr_expect_lt(unwritten_bytes, 2 * MIB, "%ld bytes", unwritten_bytes);
+}
+
+Test(keep, names_do_not_take_the_ids_of_others_when_the_ids_run_out)
+{
+    sh_ok("$T/keep/last_names");
+    expect_text(joined_column(parse_csv(sh_ok("gputrace csv t.gtrace").out), "name"),
+                "first, (too many names), (too many names), (too many names), lasting");
+    expect_contains(sh("gputrace leaks t.gtrace").out, "billion names");
+}
+
 Test(keep, a_reader_always_finds_a_whole_trace_while_it_rolls)
 {
     const struct ran ran =

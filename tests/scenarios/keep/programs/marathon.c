@@ -1,10 +1,13 @@
 /* Programs that run for long enough that their traces get checkpoints and roll. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
 #include <malloc.h>
 #include <nvtx3/nvToolsExt.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -19,7 +22,9 @@
 static CUcontext context;
 static CUfunction kernel;
 static struct marathon_tally *tally;
-static atomic_long writes_until_kill, most_bytes, rolls;
+static atomic_long writes_until_kill, most_bytes, last_unwritten_bytes, rolls;
+static atomic_int own_fd;
+static atomic_bool holds_next_roll, is_roll_held, closes_next_open, measures_unwritten;
 
 static long size_of(const char *path)
 {
@@ -27,15 +32,37 @@ static long size_of(const char *path)
     return stat(path, &file) ? 0 : file.st_size;
 }
 
-static bool is_time_to_die(void)
+static bool is_on_thread(const char *wanted)
 {
     char name[16];
     prctl(PR_GET_NAME, name);
-    return !strcmp(name, "gputrace-keep") && !--writes_until_kill;
+    return !strcmp(name, wanted);
+}
+
+static bool is_time_to_die(void)
+{
+    return is_on_thread("gputrace-keep") && !--writes_until_kill;
+}
+
+/* Acts as if the program had closed every descriptor, and opened a file, just after this call. */
+int open(const char *path, int flags, ...)
+{
+    const int fd = (int)syscall(SYS_openat, AT_FDCWD, path, flags, 0644);
+    if (fd >= 0 && strstr(path, ".gtrace") && atomic_exchange(&closes_next_open, false)) {
+        closefrom(3);
+        const int own = (int)syscall(SYS_openat, AT_FDCWD, "own", O_RDWR | O_CREAT, 0600);
+        REQUIRE(dup2(own, fd) == fd);
+        own_fd = fd;
+    }
+    return fd;
 }
 
 ssize_t pwrite(int fd, const void *data, size_t size_bytes, off_t offset)
 {
+    while (holds_next_roll && is_on_thread("gputrace-keep") && !access("t.gtrace.next", F_OK)) {
+        is_roll_held = true;
+        usleep(1000);
+    }
     const bool dies = is_time_to_die();
     /* A header is rewritten within one page, which a kill cannot tear. */
     const ssize_t count =
@@ -45,9 +72,28 @@ ssize_t pwrite(int fd, const void *data, size_t size_bytes, off_t offset)
     return count;
 }
 
+/* How much of the file has no place on the disk yet, or -1 if the file system does not say. */
+static long unwritten_bytes(const char *path)
+{
+    enum { EXTENTS = 256 };
+    struct fiemap *const map = calloc(1, sizeof *map + EXTENTS * sizeof *map->fm_extents);
+    *map = (struct fiemap){ .fm_length = FIEMAP_MAX_OFFSET, .fm_extent_count = EXTENTS };
+    const int fd = open(path, O_RDONLY);
+    long bytes = ioctl(fd, FS_IOC_FIEMAP, map) ? -1 : 0;
+    for (unsigned i = 0; i < map->fm_mapped_extents; i++) {
+        if (map->fm_extents[i].fe_flags & FIEMAP_EXTENT_DELALLOC)
+            bytes += (long)map->fm_extents[i].fe_length;
+    }
+    close(fd);
+    free(map);
+    return bytes;
+}
+
 /* The trace and the file that replaces it are at their largest now. */
 int rename(const char *from, const char *to)
 {
+    if (measures_unwritten)
+        last_unwritten_bytes = unwritten_bytes(from);
     const long bytes = size_of(from) + size_of(to);
     most_bytes = bytes > most_bytes ? bytes : most_bytes;
     if (is_time_to_die())
@@ -225,6 +271,58 @@ static void meddles(void)
     churn_until_rolled(2);
 }
 
+static void start_and_hold_a_roll(void)
+{
+    start_cuda();
+    leak();
+    holds_next_roll = true;
+    while (!is_roll_held)
+        churn(1);
+}
+
+/* PAIRS: it makes that many while a roll stands still, as one does for a very large checkpoint. */
+static void outruns_a_roll(void)
+{
+    start_and_hold_a_roll();
+    churn(number_argument(0));
+    holds_next_roll = false;
+    churn_until_rolled(1);
+}
+
+static void fails_to_exec_in_a_roll(void)
+{
+    start_and_hold_a_roll();
+    execl("/no/such/program", "program", NULL);
+    holds_next_roll = false;
+    churn_until_rolled(1);
+}
+
+/* FILE: closes every descriptor just as the recorder has opened the "trace" or the "next" file. */
+static void closes_what_was_just_opened(void)
+{
+    start_cuda();
+    leak();
+    closes_next_open = true;
+    if (!strcmp(arguments[0], "trace"))
+        closefrom(3);
+    while (closes_next_open)
+        churn(1);
+    /* These fill the trace several times, but end even if it can no longer be written. */
+    churn(1000000);
+    struct stat own;
+    REQUIRE(!fstat(own_fd, &own) && own.st_size == 0 && (own.st_mode & 0777) == 0600);
+}
+
+/* Prints how much of the new file was still to be sent to the disk when it replaced the trace. */
+static void rolls_once(void)
+{
+    start_cuda();
+    measures_unwritten = true;
+    churn_until_rolled(1);
+    printf("%ld\n", last_unwritten_bytes);
+}
+
 MAIN(SCENARIO(killed_after_calls), SCENARIO(killed_in_write), SCENARIO(exits_while_rolling),
      SCENARIO(leaks_then_rolls), SCENARIO(hoards), SCENARIO(rolls_past_a_free),
-     SCENARIO(names_its_steps), SCENARIO(meddles))
+     SCENARIO(names_its_steps), SCENARIO(meddles), SCENARIO(outruns_a_roll),
+     SCENARIO(fails_to_exec_in_a_roll), SCENARIO(closes_what_was_just_opened), SCENARIO(rolls_once))
