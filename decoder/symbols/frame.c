@@ -59,7 +59,8 @@ bool gt_frame_is_in_nvidia_binary(const struct gt_frame *frame)
 
 static bool is_cuda(const struct gt_frame *frame)
 {
-    if (frame->is_cuda_entry || gt_frame_is_in_nvidia_binary(frame))
+    if (frame->is_cuda_entry || gt_frame_is_in_nvidia_binary(frame) ||
+        GT_MATCHES(frame->module, "librmm[.-]*", "libcudf[.-]*"))
         return true;
     /*
      * Where the source file is known we go by it, since users too write functions with names such

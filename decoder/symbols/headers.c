@@ -16,18 +16,24 @@ static bool is_in_libcudacxx(const char *path)
     return GT_MATCHES(path, "cuda::__*", "cuda::std::*", "cuda::mr::*", "cuda::experimental::*");
 }
 
+static bool is_in_rmm(const char *path)
+{
+    return GT_MATCHES(path, "rmm::*");
+}
+
 static bool is_header(const char *file)
 {
     return !strchr(basename(file), '.') || GT_MATCHES(file, "*.h", "*.inl", "*.cuh", "*.hpp");
 }
 
-static bool is_cccl_file(const char *file, const char *path)
+static bool is_library_file(const char *file, const char *path)
 {
     if (!is_header(file))
         return false;
     if (GT_MATCHES(file, "*/thrust/thrust/*", "*/thrust/detail/*", "*/thrust/system/*",
                    "*/cub/cub/*", "*/cub/detail/*", "*/cub/device/dispatch/*", "*/cuda/std/*",
-                   "*/cuda/__*/*", "*/cuda/experimental/__*", "*/libcudacxx/include/*"))
+                   "*/cuda/__*/*", "*/cuda/experimental/__*", "*/libcudacxx/include/*",
+                   "*/include/rmm/*"))
         return true;
     return (is_in_thrust_or_cub(path) && GT_MATCHES(file, "*/thrust/*", "*/cub/*")) ||
            (is_in_libcudacxx(path) && GT_MATCHES(file, "*/cuda/*"));
@@ -55,11 +61,11 @@ void gt_headers_correct(struct gt_frame *frame)
         return;
     const char *const path = frame->function ? gt_function_path(frame->function) : NULL;
     if (frame->file) {
-        if (is_cccl_file(frame->file, path))
+        if (is_library_file(frame->file, path))
             frame->owner = GT_OWNER_CUDA;
         else if (frame->owner == GT_OWNER_CUDA && is_namesake(frame, path))
             frame->owner = GT_OWNER_USER;
-    } else if (is_in_thrust_or_cub(path) || is_in_libcudacxx(path)) {
+    } else if (is_in_thrust_or_cub(path) || is_in_libcudacxx(path) || is_in_rmm(path)) {
         frame->owner = GT_OWNER_CUDA;
     } else if (GT_MATCHES(path, "std::*", "__gnu_cxx::*")) {
         frame->owner = GT_OWNER_SYSTEM;
