@@ -53,7 +53,7 @@ static bool holds_wanted_memory(const struct gt_exhaustion *exhaustion,
 {
     if (!exhaustion->is_on_host)
         return holds_device_memory(group, exhaustion->request.device);
-    return gt_is_on_host(group->kind, group->flags) && group->kind != GT_TENSOR &&
+    return gt_is_on_host(group->kind, group->flags) && !group->has_segments &&
            gt_kind_is_memory(group->kind);
 }
 
@@ -70,21 +70,29 @@ static void find_holders(struct gt_exhaustion *exhaustion, struct gt_model *mode
                          const gt_growths *growths)
 {
     struct gt_tally memory = { .grouping = GT_BY_LINE }, objects = { .grouping = GT_BY_LINE };
-    uint64_t segment_bytes = 0, tensor_bytes = 0;
+    uint64_t segment_bytes = 0, tensor_bytes = 0, rmm_bytes = 0;
+    bool is_rmm_sole_allocator = true;
     GT_EACH(each, &model->groups) {
         const struct gt_group *const group = *each;
         const struct gt_amount amount = gt_group_at(model, group, GT_AT_FAILURE);
+        is_rmm_sole_allocator &= group->kind != GT_TENSOR || gt_group_is_from_rmm(group);
         if (is_costly_object(exhaustion, group)) {
             gt_tally_add_group(&objects, model, group, amount);
         } else if (holds_wanted_memory(exhaustion, group)) {
             gt_tally_add_group(&memory, model, group, amount);
             exhaustion->held_bytes += amount.bytes;
             tensor_bytes += group->kind == GT_TENSOR ? amount.bytes : 0;
-        } else if (!exhaustion->is_on_host && group->is_on_device &&
-                   group->device == exhaustion->request.device) {
+            rmm_bytes += gt_group_is_from_rmm(group) ? amount.bytes : 0;
+        } else if (exhaustion->is_on_host
+                       ? group->tier == GT_HOST_TIER
+                       : group->is_on_device && group->device == exhaustion->request.device) {
             segment_bytes += amount.bytes;
         }
     }
+    exhaustion->is_in_rmm =
+        exhaustion->request.kind == GT_TENSOR
+            ? exhaustion->request.flags & GT_FROM_RMM
+            : rmm_bytes > tensor_bytes / 2 || (segment_bytes && is_rmm_sole_allocator);
     exhaustion->cached_bytes = segment_bytes - GT_MIN(segment_bytes, tensor_bytes);
     GT_EACH(growth, growths) {
         if (!gt_group_at(model, growth->group, GT_AT_FAILURE).blocks)
@@ -192,7 +200,7 @@ struct gt_exhaustion *gt_exhaustion_create(const struct gt_replay *replay,
         .path = replay->path,
         .host = gt_keep(model->process.host ? model->process.host : "", SIZE_MAX),
     };
-    if (!exhaustion->is_on_host)
+    if (!exhaustion->is_on_host || request->kind == GT_TENSOR)
         exhaustion->shortage = model->failure.shortage;
     find_holders(exhaustion, model, growths);
     look_inside_tensors(exhaustion, model);
@@ -232,8 +240,9 @@ static void add_neighbour(struct gt_exhaustion *exhaustion, const struct gt_repl
 {
     struct gt_model *const model = replay->model;
     struct gt_tally tally = { .grouping = GT_BY_LINE };
-    bool is_present = false;
+    bool is_present = false, uses_rmm = false;
     GT_EACH(group, &model->groups) {
+        uses_rmm |= gt_group_is_from_rmm(*group);
         is_present |= (*group)->device == index && (*group)->live.blocks;
         if (holds_device_memory(*group, index))
             gt_tally_add_group(&tally, model, *group, (*group)->live);
@@ -246,6 +255,7 @@ static void add_neighbour(struct gt_exhaustion *exhaustion, const struct gt_repl
                     .label = gt_replay_label(replay),
                     .path = replay->path,
                     .is_parent = model->process.pid == exhaustion->parent_pid,
+                    .uses_rmm = uses_rmm,
                     .pid = model->process.pid,
                     .held_bytes = device->live_bytes,
                     .tensor_bytes = device->tensors.allocated_bytes,

@@ -9,7 +9,7 @@
 /* Another traced process on the same GPU, as it was at the moment of the failure. */
 struct gt_neighbour {
     const char *label, *path;
-    bool is_parent;
+    bool is_parent, uses_rmm;
     uint64_t pid, held_bytes;
     uint64_t tensor_bytes, reserved_bytes; /* the second is 0 without an allocator of tensors */
     const char *site;                      /* that held most, or NULL */
@@ -30,6 +30,7 @@ enum gt_blame {
 struct gt_exhaustion {
     struct gt_event request;
     bool is_on_host;
+    bool is_in_rmm; /* the allocator that matters here is RMM's pool */
     uint64_t wall_ns, pid, parent_pid;
     const char *label, *path, *host, *uuid;
     enum gt_blame blame;

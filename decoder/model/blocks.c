@@ -6,7 +6,7 @@
 #define CACHED_ENTRIES 4096
 #define LARGE_CHANGE_BYTES (1U << 20)
 
-#define GROUP_FLAGS (GT_ON_HOST | GT_FOREIGN | GT_UNIFIED | GT_PRIMARY | GT_GREEN)
+#define GROUP_FLAGS (GT_ON_HOST | GT_FOREIGN | GT_UNIFIED | GT_PRIMARY | GT_GREEN | GT_FROM_RMM)
 
 struct gt_device *gt_model_device(struct gt_model *model, int64_t index)
 {

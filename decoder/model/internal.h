@@ -149,6 +149,10 @@ struct gt_block *gt_tensor_begin(struct gt_model *model,
                                  const struct gt_event *event); /* or NULL */
 void gt_tensors_clear(struct gt_model *model, uint64_t address, uint64_t bytes);
 void gt_segments_mark(struct gt_model *model, uint64_t address, uint64_t bytes);
+void gt_on_new_segment(struct gt_model *model, const struct gt_event *event);
+/* Returns the event with the device of the memory at this address, if there is any. */
+struct gt_event gt_tensor_placed(const struct gt_model *model, const struct gt_event *event,
+                                 uint64_t address);
 void gt_tensors_block_begun(struct gt_model *model, struct gt_block *block);
 void gt_tensors_block_ending(struct gt_model *model, const struct gt_block *block);
 struct gt_shortage gt_tensors_shortage(const struct gt_model *model, const struct gt_event *failed);

@@ -43,6 +43,9 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
         failure->attempts = 0;
     const bool has_tensors = device && (device->tensors.peak_bytes || event->kind == GT_TENSOR);
     failure->shortage = has_tensors ? gt_tensors_shortage(model, event) : (struct gt_shortage){ 0 };
+    if (event->kind == GT_TENSOR && event->flags & GT_ON_HOST)
+        failure->shortage =
+            (struct gt_shortage){ .cause = failure->attempts ? GT_NO_CAUSE : GT_OWN_LIMIT };
     /* The allocator's own tries at a new segment were part of this failure. */
     const uint64_t absorbed = event->kind == GT_TENSOR ? failure->attempts : 0;
     failure->attempts = event->kind == GT_TENSOR ? 0 : failure->attempts + 1;
@@ -87,6 +90,12 @@ void gt_on_alloc(struct gt_model *model, const struct gt_event *event, uint32_t 
     struct gt_event moved;
     if (event->kind == GT_POOL) {
         moved = placed(model, event);
+        event = &moved;
+        model->effect.device = event->device;
+    } else if (GT_UNLIKELY(result || model->failure.outstanding_count) &&
+               event->kind == GT_TENSOR && event->flags & GT_FROM_RMM) {
+        /* A failure and the recovery from it are judged by the sort of memory that the pool has. */
+        moved = gt_tensor_placed(model, event, result ? event->parent : event->address);
         event = &moved;
         model->effect.device = event->device;
     }
@@ -183,9 +192,13 @@ static void free_what_is_gone(struct gt_model *model, const struct gt_event *eve
 void gt_on_free(struct gt_model *model, const struct gt_event *event, uint32_t result)
 {
     struct gt_block *const block = gt_block_live(model, event->kind, event->address);
-    if (GT_UNLIKELY(!block)) {
-        if (event->kind != GT_TENSOR)
+    const bool is_from_rmm = event->kind == GT_TENSOR && event->flags & GT_FROM_RMM;
+    if (GT_UNLIKELY(!block || (is_from_rmm && !gt_group_is_from_rmm(block->group)))) {
+        if (event->kind != GT_TENSOR || (is_from_rmm && !block))
             free_what_is_gone(model, event, result);
+        /* Another allocator may have divided the block up, and its tensors end with it. */
+        if (is_from_rmm)
+            gt_tensors_clear(model, event->address, event->bytes);
         return;
     }
     gt_set_effect(model, block);

@@ -96,6 +96,9 @@ static void on_success(struct gt_model *model, const struct gt_event *event)
     case GT_CLEAR:
         gt_tensors_clear(model, event->address, event->bytes);
         break;
+    case GT_NEW_SEGMENT:
+        gt_on_new_segment(model, event);
+        break;
     case GT_RANGE_START:
     case GT_RANGE_END:
         gt_on_range(model, event);

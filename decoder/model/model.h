@@ -127,7 +127,13 @@ static inline bool gt_group_occupies_device(const struct gt_group *group)
     return group->is_on_device || gt_group_is_device_tensors(group);
 }
 
-/* A block is "swept" if it was never released, but ended with its context. */
+/* The blocks of RMM's pool are tensors, but a program has to free them as it does CUDA's own. */
+static inline bool gt_group_is_from_rmm(const struct gt_group *group)
+{
+    return group->kind == GT_TENSOR && group->flags & GT_FROM_RMM;
+}
+
+/* A block is "swept" if it was never released, but ended with its context, or with RMM's pool. */
 enum gt_block_state { GT_UNUSED, GT_LIVE, GT_FREED, GT_SWEPT };
 
 /* A block of memory, or an object. */

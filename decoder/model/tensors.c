@@ -68,7 +68,23 @@ void gt_segments_mark(struct gt_model *model, uint64_t address, uint64_t bytes)
 void gt_tensors_clear(struct gt_model *model, uint64_t address, uint64_t bytes)
 {
     for (struct gt_extent *tensor; (tensor = gt_extents_any(&model->tensors, address, bytes));)
+        gt_block_end(model, tensor->block,
+                     gt_group_is_from_rmm(tensor->block->group) ? GT_SWEPT : GT_FREED, 0);
+}
+
+/* A tensor whose place is taken was resized, was released unseen, or has become a pool. */
+static void displace_tensors(struct gt_model *model, uint64_t address, uint64_t bytes)
+{
+    for (struct gt_extent *tensor; (tensor = gt_extents_any(&model->tensors, address, bytes));)
         gt_block_end(model, tensor->block, GT_FREED, 0);
+}
+
+void gt_on_new_segment(struct gt_model *model, const struct gt_event *event)
+{
+    if (!model->has_tensors)
+        begin_indexing(model);
+    displace_tensors(model, event->address, event->bytes);
+    gt_segments_mark(model, event->address, event->bytes);
 }
 
 /* An allocator may hand out part of a segment that is unmapped at the moment. */
@@ -121,13 +137,23 @@ static const struct gt_event *place(const struct gt_extent *extent, const struct
     if (segment ? segment->kind == GT_IMPORTED : event->device < 0)
         return NULL;
     const int16_t device = (int16_t)(segment ? segment->device : event->device);
-    const uint16_t flags = segment && segment->tier == GT_HOST_TIER ? GT_ON_HOST : 0;
+    const uint16_t flags =
+        (segment && segment->tier == GT_HOST_TIER ? GT_ON_HOST : 0) | (event->flags & GT_FROM_RMM);
     if (device == event->device && flags == event->flags)
         return event;
     *moved = *event;
     moved->device = device;
     moved->flags = flags;
     return moved;
+}
+
+struct gt_event gt_tensor_placed(const struct gt_model *model, const struct gt_event *event,
+                                 uint64_t address)
+{
+    struct gt_event moved;
+    const struct gt_extent *const extent = extent_under(model, address);
+    const struct gt_event *const placed = extent ? place(extent, event, &moved) : NULL;
+    return placed ? *placed : *event;
 }
 
 /* Whether the tensor lies wholly in this extent, and that is already known to be a segment. */
@@ -152,10 +178,7 @@ __attribute__((flatten)) struct gt_block *gt_tensor_begin(struct gt_model *model
         is_in_segment(extent, tensor) &&
         !gt_extents_any(extent->block->space == GT_VMM ? &model->pointers : &model->mappings,
                         tensor->address, tensor->bytes);
-    /*
-     * Any tensor that the new one overlaps was resized, was released unseen, or has become a pool.
-     */
-    gt_tensors_clear(model, tensor->address, tensor->bytes);
+    displace_tensors(model, tensor->address, tensor->bytes);
     if (GT_UNLIKELY(!is_marked))
         gt_segments_mark(model, tensor->address, tensor->bytes);
     struct gt_block *const block = gt_block_begin(model, tensor);

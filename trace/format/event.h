@@ -33,7 +33,8 @@
     X(131, GT_UNBIND, "unbind") \
     X(132, GT_RANGE_START, "range_start") \
     X(133, GT_RANGE_END, "range_end") \
-    X(134, GT_MARK, "mark")
+    X(134, GT_MARK, "mark") \
+    X(135, GT_NEW_SEGMENT, "segment")
 
 #define GT_KINDS(X) /* id, constant, word */ \
     X(0, GT_NO_KIND, "") \
@@ -76,6 +77,7 @@ enum gt_event_flag {
     GT_LIBRARY = 1 << 11,      /* a module that belongs to no context */
     GT_MULTICAST = 1 << 12,    /* a handle with no memory of its own */
     GT_BY_COLLECTOR = 1 << 13, /* a tensor that Python's cycle collector freed */
+    GT_FROM_RMM = 1 << 14,     /* a tensor that is a block of RMM's pool, and so has to be freed */
 };
 
 #define GT_NO_DEVICE (-1)

@@ -176,19 +176,19 @@ static void save_events(struct saving *saving)
 }
 
 /*
- * Only the last block to end at an address is ever looked for, and only by a release of CUDA's
- * memory that names no live block.
+ * Only the last block to end at an address is ever looked for, and only by a release that names no
+ * live block. Of tensors, only one that was swept can matter then.
  */
 static bool can_be_asked_for(const struct gt_model *model, const struct gt_remains *remains,
                              struct gt_table seen[GT_KIND_COUNT])
 {
-    if (!remains->group || remains->space == GT_TENSOR || !gt_kind_is_memory(remains->space) ||
+    if (!remains->group || !gt_kind_is_memory(remains->space) ||
         (remains->space != GT_VMM && gt_block_live(model, remains->space, remains->address)))
         return false;
     void **const slot = gt_table_slot(&seen[remains->space], remains->address);
     const bool is_last = !*slot;
     *slot = seen;
-    return is_last;
+    return is_last && (remains->space != GT_TENSOR || remains->state == GT_SWEPT);
 }
 
 static void save_remains(struct saving *saving)
