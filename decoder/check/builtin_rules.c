@@ -32,6 +32,7 @@ enum purpose {
 struct builtin {
     struct gt_rule rule;
     enum purpose purpose;
+    bool is_rmm_pool;
     const char *const *modules;   /* the library's own binaries */
     const char *const *functions; /* for a library that is compiled into another binary */
     bool (*asked_for)(const struct gt_stack *stack); /* where those two cannot tell */
@@ -140,9 +141,13 @@ static const struct builtin builtins[] = {
     { POOL("CuPy"), .asked_for = stripped_cupy_asked,
       .functions = PATTERNS("*cupy_4cuda_6memory_*SingleDeviceMemoryPool*",
                             "*cupy_4cuda_13pinned_memory_*Pool*") },
+    { POOL("RMM"), .is_rmm_pool = true,
+      .functions =
+          PATTERNS("*rmm::*pool_memory_resource::*", "*rmm::*pool_memory_resource_impl::*") },
     { POOL("RMM"),
-      .functions = PATTERNS("*rmm::*pool_memory_resource::*", "*rmm::*pool_memory_resource_impl::*",
-                            "*rmm::*arena_memory_resource::*", "*rmm::*global_arena::*") },
+      .functions = PATTERNS("*rmm::*arena_memory_resource::*", "*rmm::*global_arena::*",
+                            "*rmm::*fixed_size_memory_resource::*",
+                            "*rmm::*fixed_size_memory_resource_impl::*") },
     { POOL("CUB"), .asked_for = inlined_cub_asked,
       .functions = PATTERNS("*cub::*CachingDeviceAllocator::DeviceAllocate") },
     { POOL("Thrust"), .functions = PATTERNS("*thrust::*mr::*pool_resource::do_allocate*") },
@@ -177,17 +182,34 @@ static bool is_from_call(const struct gt_stack *stack, const char *const *functi
     return false;
 }
 
-static bool has_asked(const struct builtin *builtin, const struct gt_stack *stack)
+static bool has_function_of(const struct builtin *builtin, const struct gt_stack *stack)
 {
-    if (matches_any(builtin->modules, stack->library) ||
-        (builtin->asked_for && builtin->asked_for(stack)))
-        return true;
     const size_t depth = builtin->rule.is_pool ? pool_depth(stack) : stack->user;
     for (size_t i = 0; builtin->functions && i < depth; i++) {
         if (matches_any(builtin->functions, gt_qualified_name(stack->frames.items[i].function)))
             return true;
     }
     return false;
+}
+
+static bool has_asked(const struct builtin *builtin, const struct gt_stack *stack)
+{
+    return matches_any(builtin->modules, stack->library) ||
+           (builtin->asked_for && builtin->asked_for(stack)) || has_function_of(builtin, stack);
+}
+
+/*
+ * The pool that took a block of RMM's pool to divide it further. Only names of functions count,
+ * since CuPy's modules are on the stack also when they hand each array straight to RMM.
+ */
+static const struct builtin *find_inner_pool(const struct gt_stack *stack)
+{
+    for (size_t i = 0; i < GT_COUNT_OF(builtins); i++) {
+        if (builtins[i].rule.is_pool && !builtins[i].is_rmm_pool &&
+            has_function_of(&builtins[i], stack))
+            return &builtins[i];
+    }
+    return NULL;
 }
 
 /* The first of the pools, or else of the other libraries, that asked for the memory. */
@@ -203,17 +225,20 @@ static const struct builtin *find_asker(const struct gt_stack *stack, bool among
     return NULL;
 }
 
-const struct gt_rule *gt_builtin_pool_of(const struct gt_stack *stack)
+const struct gt_rule *gt_builtin_pool_of(const struct gt_stack *stack, bool is_from_rmm)
 {
-    const struct builtin *const pool = find_asker(stack, true);
+    const struct builtin *const pool =
+        is_from_rmm ? find_inner_pool(stack) : find_asker(stack, true);
     return pool ? &pool->rule : NULL;
 }
 
 static const struct builtin *owner_of(const struct gt_finding *finding)
 {
     /* A tensor comes from a pool, but it is the program's. */
-    const struct builtin *const pool =
-        finding->kind == GT_TENSOR ? NULL : find_asker(finding->stack, true);
+    const struct builtin *const pool = finding->is_from_rmm ? find_inner_pool(finding->stack)
+                                       : finding->kind == GT_TENSOR
+                                           ? NULL
+                                           : find_asker(finding->stack, true);
     if (pool)
         return pool;
     /* A call that only CUPTI saw has CUPTI's callback on top of its stack, whoever made it. */

@@ -67,6 +67,7 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
                 (struct gt_finding){ .type = GT_GROWTH,
                                      .kind = group->kind,
                                      .device = group->device,
+                                     .is_from_rmm = gt_group_is_from_rmm(group),
                                      .amount = growth->held,
                                      .is_certain = is_certain,
                                      .per_second = growth->per_second,
@@ -148,13 +149,21 @@ static bool can_leak(const struct gt_policy *policy, enum gt_kind kind)
            (kind == GT_TENSOR && policy->range && !policy->has_chosen_kinds);
 }
 
+/* A block of RMM's pool is checked whenever the same request without the pool would be. */
+static bool group_can_leak(const struct gt_policy *policy, const struct gt_group *group)
+{
+    return can_leak(policy, group->kind) ||
+           (gt_group_is_from_rmm(group) &&
+            can_leak(policy, group->flags & GT_ON_HOST ? GT_PINNED : GT_DEVICE));
+}
+
 static void collect_left_at_end(struct gt_report *report, struct gt_replay *replay, bool is_certain)
 {
     struct gt_model *const model = replay->model;
     struct gt_table by_group = gt_leftovers_find(model);
     GT_EACH(each, &model->groups) {
         const struct gt_group *const group = *each;
-        if (!can_leak(report->policy, group->kind))
+        if (!group_can_leak(report->policy, group))
             continue;
         const struct gt_leftovers *const left =
             gt_table_ensure(&by_group, (uintptr_t)group, sizeof *left);
@@ -162,6 +171,7 @@ static void collect_left_at_end(struct gt_report *report, struct gt_replay *repl
                                        gt_replay_ending(replay) == GT_END_EXIT ? GT_LEAK : GT_HELD,
                                    .kind = group->kind,
                                    .device = group->device,
+                                   .is_from_rmm = gt_group_is_from_rmm(group),
                                    .amount = group->live,
                                    .is_certain = is_certain,
                                    .address = left->address,
@@ -170,8 +180,9 @@ static void collect_left_at_end(struct gt_report *report, struct gt_replay *repl
                                    .is_unhooked = group->is_unhooked,
                                    .held_by = left->held_by,
                                    .has_segments = group->has_segments };
-        if (can_leak(report->policy, GT_TENSOR))
-            part.amount.bytes -= GT_MIN(part.amount.bytes, left->tensor_bytes);
+        const uint64_t reported_inside_bytes =
+            can_leak(report->policy, GT_TENSOR) ? left->tensor_bytes : left->rmm_bytes;
+        part.amount.bytes -= GT_MIN(part.amount.bytes, reported_inside_bytes);
         /* Memory that was mapped under a sleeping pool is judged as the pool's own. */
         const struct gt_group *const owner = group->stands_in_for ? group->stands_in_for : group;
         if (group->live.blocks)
@@ -203,11 +214,12 @@ static void collect_left_by_ranges(struct gt_report *report, struct gt_replay *r
     GT_EACH(each, &model->groups) {
         const struct gt_group *const group = *each;
         const struct gt_left_over *const left = gt_table_get(&watch->left_over, (uintptr_t)group);
-        if (left && can_leak(report->policy, group->kind))
+        if (left && group_can_leak(report->policy, group))
             add(report, model,
                 (struct gt_finding){ .type = GT_LEAK,
                                      .kind = group->kind,
                                      .device = group->device,
+                                     .is_from_rmm = gt_group_is_from_rmm(group),
                                      .amount = left->amount,
                                      .is_certain = is_certain,
                                      .address = left->address,

@@ -39,6 +39,7 @@ struct gt_finding {
     struct gt_amount amount;
     const struct gt_stack *stack;
     const char *api;
+    bool is_from_rmm; /* the kind is GT_TENSOR, and the tensors are blocks of RMM's pool */
     GT_LIST(struct gt_share) shares;
 
     /* Findings that would print the same are merged into one, which lists the originals here. */
@@ -59,7 +60,7 @@ struct gt_finding {
 
     /* For a leak, and for held memory. */
     uint64_t address;        /* of one of its blocks; for a bad free, the rejected address */
-    bool was_swept;          /* never freed, but released when its context was destroyed */
+    bool was_swept;          /* never freed, but released when its context or pool ended */
     bool is_unhooked;        /* only CUPTI saw the call, so its stack begins in CUPTI's callback */
     bool is_repeated;        /* one thread left several equal blocks from this line on one device */
     bool is_left_by_threads; /* several threads each left such a block, and have ended */

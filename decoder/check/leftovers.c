@@ -67,10 +67,14 @@ static void add_nested_bytes(void *context, const struct gt_extent *segment)
 {
     const struct nesting *const nesting = context;
     const struct gt_block *const tensor = nesting->tensor;
-    if (segment->block)
-        leftovers_of(nesting->search, segment->block->group)->tensor_bytes +=
-            GT_MIN(segment->address + segment->bytes, tensor->address + tensor->bytes) -
-            GT_MAX(segment->address, tensor->address);
+    if (!segment->block)
+        return;
+    struct gt_leftovers *const left = leftovers_of(nesting->search, segment->block->group);
+    const uint64_t bytes =
+        GT_MIN(segment->address + segment->bytes, tensor->address + tensor->bytes) -
+        GT_MAX(segment->address, tensor->address);
+    left->tensor_bytes += bytes;
+    left->rmm_bytes += gt_group_is_from_rmm(tensor->group) ? bytes : 0;
 }
 
 struct gt_table gt_leftovers_find(struct gt_model *model)

@@ -7,8 +7,8 @@ struct gt_leftovers {
     uint64_t address; /* of the newest block */
     unsigned held_by;
     bool is_repeated, is_left_by_threads; /* as in struct gt_finding */
-    uint64_t tensor_bytes;                /* live inside the blocks */
-    uint64_t origin, newest_seq;          /* private */
+    uint64_t tensor_bytes, rmm_bytes; /* live inside the blocks; the second is part of the first */
+    uint64_t origin, newest_seq;      /* private */
 };
 
 /*

@@ -137,17 +137,20 @@ typedef GT_LIST(struct pool_use) pool_uses;
 
 static void add_pool_use(pool_uses *uses, struct gt_model *model, const struct gt_group *group)
 {
-    const struct gt_amount at_peak = gt_group_at(model, group, GT_AT_PEAK);
+    /* One of RMM's blocks ends as soon as a pool that we can see into has divided it. */
+    const bool is_from_rmm = gt_group_is_from_rmm(group);
+    const struct gt_amount at_peak =
+        is_from_rmm ? (struct gt_amount){ 0 } : gt_group_at(model, group, GT_AT_PEAK);
     struct gt_amount left = group->live;
     gt_amount_add(&left, group->swept);
-    if (!gt_kind_is_memory(group->kind) || group->kind == GT_TENSOR || group->has_segments ||
-        (!at_peak.blocks && !left.blocks))
+    if (!gt_kind_is_memory(group->kind) || (group->kind == GT_TENSOR && !is_from_rmm) ||
+        group->has_segments || (!at_peak.blocks && !left.blocks))
         return;
     const struct gt_rule *const pool =
-        gt_builtin_pool_of(gt_stack_resolve(&model->catalog, group->stack));
+        gt_builtin_pool_of(gt_stack_resolve(&model->catalog, group->stack), is_from_rmm);
     if (!pool)
         return;
-    const bool is_on_host = group->tier == GT_HOST_TIER;
+    const bool is_on_host = gt_is_on_host(group->kind, group->flags);
     struct pool_use *use = NULL;
     GT_EACH(known, uses) {
         if (!strcmp(known->name, pool->name) && known->is_on_host == is_on_host)

@@ -34,5 +34,5 @@ void gt_rules_apply(const struct gt_policy *policy, const gt_findings *findings)
 /* builtin_rules.c: sets the suppressor of each finding that a library keeps on purpose. */
 void gt_builtin_rules_apply(const gt_findings *findings);
 
-/* The rule of the pool that asked CUDA for memory at this stack, or NULL if no pool did. */
-const struct gt_rule *gt_builtin_pool_of(const struct gt_stack *stack);
+/* The rule of the pool that asked CUDA, or RMM's pool, for memory at this stack. May be NULL. */
+const struct gt_rule *gt_builtin_pool_of(const struct gt_stack *stack, bool is_from_rmm);

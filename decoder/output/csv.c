@@ -105,10 +105,10 @@ static inline char *put_caller(struct gt_csv *csv, char *at, const struct gt_mod
 
 static char *put_flags(char *at, unsigned flags)
 {
-    static const char *const words[] = { "witnessed", "host",     "imported",   NULL,
-                                         "primary",   "green",    "last",       "captured",
-                                         "auto_free", "managed",  "executable", "library",
-                                         "multicast", "collected" };
+    static const char *const words[] = { "witnessed", "host",      "imported",   NULL,
+                                         "primary",   "green",     "last",       "captured",
+                                         "auto_free", "managed",   "executable", "library",
+                                         "multicast", "collected", "rmm" };
     const char *const start = at;
     for (size_t i = 0; flags >> i && i < GT_COUNT_OF(words); i++) {
         if (flags >> i & 1 && words[i])

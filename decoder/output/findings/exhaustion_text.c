@@ -100,9 +100,10 @@ static const char *neighbour_advice(const struct gt_exhaustion *exhaustion)
                "CUDA_VISIBLE_DEVICES";
     if (first->reserved_bytes - GT_MIN(first->reserved_bytes, first->tensor_bytes) >
         first->held_bytes / 2)
-        return gt_keepf("have %s give its cache back, with torch.cuda.empty_cache() after its "
-                        "tensors are gone",
-                        first->label);
+        return gt_keepf("have %s give its cache back, %s", first->label,
+                        first->uses_rmm
+                            ? "or give RMM's pool there a smaller size"
+                            : "with torch.cuda.empty_cache() after its tensors are gone");
     return gt_keepf("free memory in %s, or give each process a GPU of its own", first->label);
 }
 
@@ -130,21 +131,43 @@ static const char *use_advice(const struct gt_exhaustion *exhaustion)
     if (!exhaustion->memory.count || exhaustion->request.bytes > exhaustion->held_bytes)
         return "ask for less at once, since the request is larger than all that was held";
     return gt_keepf("hold less at %s%s", site_of(exhaustion->memory.items),
-                    has_tensors(exhaustion)
+                    has_tensors(exhaustion) && !exhaustion->is_in_rmm
                         ? ": a smaller batch or model, lower precision, or torch.no_grad() if "
                           "nothing is trained"
                         : ", or free it before this request");
 }
 
+/* Returns NULL where the advice does not depend on the allocator. */
+static const char *rmm_advice(const struct gt_exhaustion *exhaustion)
+{
+    if (awaited_collector(exhaustion))
+        return NULL;
+    switch (exhaustion->blame) {
+    case GT_BLAME_CACHE:
+        return "RMM's pool keeps what it has taken, so make this request through RMM too, or give "
+               "the pool a smaller initial_pool_size and maximum_pool_size";
+    case GT_BLAME_FRAGMENTATION:
+        return "give RMM's pool a larger initial_pool_size, since it cannot join the pieces that "
+               "it "
+               "adds later, or use cuda_async_memory_resource";
+    case GT_BLAME_LIMIT:
+        return "raise the maximum_pool_size of RMM's pool, or the limit of the resource beneath it";
+    default:
+        return NULL;
+    }
+}
+
 const char *gt_exhaustion_advice(const struct gt_exhaustion *exhaustion)
 {
+    if (exhaustion->is_in_rmm && rmm_advice(exhaustion))
+        return rmm_advice(exhaustion);
     if (awaited_collector(exhaustion))
         return GT_FREED_LATE_ADVICE;
     switch (exhaustion->blame) {
     case GT_BLAME_REQUEST:
         return "check how that size is worked out, or split the work into smaller pieces";
     case GT_BLAME_GROWTH:
-        return largest_growing(exhaustion)->kind == GT_TENSOR
+        return largest_growing(exhaustion)->kind == GT_TENSOR && !exhaustion->is_in_rmm
                    ? "find the list, cache, hook or cycle that keeps that line's tensors; store "
                      ".item() or .detach().cpu() in their place, or drop the old ones"
                    : "free that line's blocks when they are done with, or put a limit on the cache "
@@ -180,11 +203,13 @@ static void print_row(FILE *out, uint64_t bytes, const char *text)
         fprintf(out, "    %10s  %s\n", gt_size_text(bytes), gt_printable(text));
 }
 
-static const char *holding_text(const struct gt_holder *line)
+static const char *holding_text(const struct gt_exhaustion *exhaustion,
+                                const struct gt_holder *line)
 {
     const bool is_memory = gt_kind_is_memory(line->kind);
-    const char *const noun =
-        is_memory && line->kind != GT_TENSOR ? "block" : gt_kind_word(line->kind);
+    const char *const noun = is_memory && (line->kind != GT_TENSOR || exhaustion->is_in_rmm)
+                                 ? "block"
+                                 : gt_kind_word(line->kind);
     return gt_keepf("%s from %s%s", gt_count_text(line->amount.blocks, noun), site_of(line),
                     line->per_second > 0
                         ? gt_keepf(", growing by %s", gt_rate_text(line->per_second, is_memory))
@@ -216,7 +241,7 @@ static void print_holders(FILE *out, const struct gt_exhaustion *exhaustion)
         const struct gt_holder *const line = &exhaustion->memory.items[shown];
         if (shown >= MIN_MEMORY_ROWS && line->amount.bytes < exhaustion->held_bytes / 100)
             break;
-        print_row(out, line->amount.bytes, holding_text(line));
+        print_row(out, line->amount.bytes, holding_text(exhaustion, line));
         if (!shown)
             gt_library_parts_print(out, &exhaustion->beneath, line->amount.bytes, "              ");
         rest_bytes -= line->amount.bytes;
@@ -237,7 +262,7 @@ static void print_holders(FILE *out, const struct gt_exhaustion *exhaustion)
         const bool is_wanted = !(kinds_shown >> line->kind & 1) ||
                                (exhaustion->blame == GT_BLAME_DRIVER && line->amount.blocks > 1);
         if (is_wanted && rows++ < MAX_OBJECT_ROWS)
-            print_detail(out, holding_text(line));
+            print_detail(out, holding_text(exhaustion, line));
         kinds_shown |= 1U << line->kind;
     }
     print_row(out, exhaustion->other_bytes, "other processes");

@@ -18,6 +18,9 @@ static const char *amount_text(const struct gt_finding *finding)
     const char *const kind = gt_kind_word(finding->kind);
     if (!gt_kind_is_memory(finding->kind))
         return gt_count_text(finding->amount.blocks, kind);
+    if (finding->is_from_rmm)
+        return gt_keepf("%s in %s of RMM's pool", gt_size_text(finding->amount.bytes),
+                        gt_count_text(finding->amount.blocks, "block"));
     if (finding->kind == GT_TENSOR)
         return gt_keepf("%s in %s", gt_size_text(finding->amount.bytes),
                         gt_count_text(finding->amount.blocks, "tensor"));
@@ -61,7 +64,7 @@ static const char *memory_headline(const struct gt_finding *finding)
 {
     const char *text = gt_keepf("%s: %s%s", gt_finding_type_word(finding->type),
                                 amount_text(finding), device_text(finding));
-    if (*finding->api)
+    if (*finding->api && !finding->is_from_rmm)
         text = gt_keepf("%s, from %s", text, finding->api);
     const char *const library = finding->stack->library;
     if (finding->kind != GT_TENSOR && finding->stack->frames.count &&
@@ -79,8 +82,9 @@ static const char *memory_headline(const struct gt_finding *finding)
     if (finding->held_by)
         text = gt_keepf("%s; still held by its %s", text, gt_held_by_words(finding->held_by));
     if (finding->was_swept)
-        text =
-            gt_keepf("%s; never freed, but swept up when its context was destroyed or reset", text);
+        text = gt_keepf("%s; never freed, but swept up when its %s", text,
+                        finding->is_from_rmm ? "pool was destroyed"
+                                             : "context was destroyed or reset");
     return text;
 }
 
@@ -143,7 +147,7 @@ static bool passes_through(const struct gt_stack *stack, const struct gt_frame *
 
 static bool is_tensor_growth(const struct gt_finding *finding)
 {
-    return finding->type == GT_GROWTH && finding->kind == GT_TENSOR;
+    return finding->type == GT_GROWTH && finding->kind == GT_TENSOR && !finding->is_from_rmm;
 }
 
 /*

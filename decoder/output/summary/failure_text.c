@@ -51,7 +51,8 @@ static void print_shortage(FILE *out, const struct gt_failure_summary *failure)
             gt_size_text(reserved - GT_MIN(reserved, allocated)));
     if (failure->exhaustion->request.kind == GT_TENSOR)
         fprintf(out, " (the largest piece %s)", gt_size_text(shortage->largest_free_bytes));
-    fprintf(out, " and %s in tensors%s\n", gt_size_text(allocated), allocated ? ", from" : "");
+    fprintf(out, " and %s in %s%s\n", gt_size_text(allocated),
+            failure->exhaustion->is_in_rmm ? "RMM's blocks" : "tensors", allocated ? ", from" : "");
     gt_print_holders(out, &failure->tensors, SHORT_TABLE_ROWS);
     gt_categories_print(out, &failure->exhaustion->composition);
 }

@@ -44,3 +44,21 @@ $(cccl_checkout):
 $(cccl_vendored): tests/clients/libraries/programs/vendored.cc $(SIM)/libcudart.so | $(cccl_checkout)
 	$(symbolize_cxx) -std=c++17 -idirafter $(cccl_toolkit) \
 	    $(addprefix -I$(cccl_checkout)/,thrust cub libcudacxx/include)
+
+# Each release of RMM has names of its own, so these are built against the headers of each wheel.
+rmm_releases := $(notdir $(wildcard build/outside/rmm/*))
+TEST_PROGRAMS += $(rmm_releases:%=$(libraries_out)/rmm/%/use_rmm)
+rmm_wheels = $(abspath build/outside/rmm/$*)
+rmm_cxx = mkdir -p $(@D) && $(CXX) -std=c++20 -g1 -DNDEBUG -o $@ $< \
+    $(addprefix -isystem $(rmm_wheels)/,librmm/include/rapids rapids_logger/include) \
+    $(CUDA_CPPFLAGS) -idirafter $(rmm_wheels)/librmm/include
+rmm_folders = $(abspath $(@D)) $(rmm_wheels)/librmm/lib64 $(rmm_wheels)/rapids_logger/lib64
+
+.PRECIOUS: $(libraries_out)/rmm/%/librmm_device.so
+$(libraries_out)/rmm/%/librmm_device.so: tests/clients/libraries/programs/rmm_device.cc
+	$(rmm_cxx) -shared -fPIC
+
+$(libraries_out)/rmm/%/use_rmm: tests/clients/libraries/programs/use_rmm.cc \
+                                $(libraries_out)/rmm/%/librmm_device.so | $(SIM)/libcudart.so
+	$(rmm_cxx) $(foreach folder,$(rmm_folders),-L$(folder) -Wl,-rpath,$(folder)) -L$(SIM) \
+	    -Wl,--no-as-needed -lrmm_device -lrmm -lrapids_logger -lcudart -pthread -ldl

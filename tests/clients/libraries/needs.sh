@@ -9,3 +9,12 @@ optional numba wheels_once build/outside/numba \
 optional JAX wheels_once build/outside/jax 'jax==0.10.*' 'jax-cuda13-plugin==0.10.*'
 
 optional "Python's nvtx package" wheels_once build/outside/nvtx 'nvtx==0.2.*'
+
+# Each release of RMM that the recorder knows: its library, and the Python module that calls it.
+install_rmm() {
+    wheels_once "build/outside/rmm/$1" --no-deps --no-compile --python-version 3.12 \
+        "librmm-cu13==$1.*" "rmm-cu13==$1.*" "rapids-logger==$2.*"
+}
+optional "RMM 26.06" install_rmm 26.6 0.2
+optional "RMM 26.08" install_rmm 26.8 0.2
+optional "RMM 26.10" install_rmm 26.10 0.3

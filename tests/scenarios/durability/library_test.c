@@ -12,11 +12,12 @@ Test(library, needs_only_libc)
                 "libc.so.6\n");
 }
 
+/* RMM's names are held against its wheels in tests/clients/libraries. */
 Test(library, exports_only_its_hooks)
 {
     sh_ok("nm -D --defined-only $LIB | awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | "
           "LC_ALL=C sort -u >exports");
-    expect_text(sh_ok("grep -Ev '^cu(da|pti)?[A-Z]' exports | xargs").out,
+    expect_text(sh_ok("grep -Ev '^cu(da|pti)?[A-Z]|^_ZN3rmm' exports | xargs").out,
                 "InitializeInjectionNvtx2 InitializeInjectionNvtxExtension _Exit "
                 "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE "
                 "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE "
