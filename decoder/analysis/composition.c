@@ -83,6 +83,9 @@ struct gt_composition gt_composition_at(struct gt_model *model, int device, enum
     gt_categoriser_end(&builder.categoriser);
 
     struct gt_composition *const composition = &builder.composition;
+    composition->failed_in_step =
+        moment == GT_AT_FAILURE &&
+        gt_origins_of(&model->catalog, model->failure.event.stack).innermost == GT_FROM_STEP;
     composition->is_inference = builder.inference_bytes > composition->bytes[GT_ACTIVATIONS] / 2;
     const gt_holders lines = gt_tally_finish(&builder.collected);
     composition->collected_site = lines.count ? lines.items[0].stack->site : NULL;

@@ -8,6 +8,7 @@ struct gt_composition {
     uint64_t total_bytes, bytes[GT_CATEGORIES];
 
     uint64_t step_temporary_bytes; /* those of the temporaries that are the optimizer's */
+    bool failed_in_step;           /* the request that failed was for one more of those */
 
     /* What the activations' stacks say of the program, for the sake of advice. */
     bool has_backward;              /* the process has run a backward pass on this device */

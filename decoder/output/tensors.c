@@ -152,8 +152,9 @@ const char *gt_composition_advice(const struct gt_composition *composition)
     /* This one costs nothing, so it is worth saying even where something else is larger. */
     const unsigned step_percent =
         gt_composition_percent(composition, composition->step_temporary_bytes);
-    if (largest->category != GT_TEMPORARIES && step_percent >= 5)
-        advice = gt_keepf("%s; fused=True would spare the optimizer's temporaries, which are %u%%",
-                          advice, step_percent);
+    if (largest->category != GT_TEMPORARIES && (composition->failed_in_step || step_percent >= 5))
+        advice = gt_keepf("%s; but first give the optimizer fused=True, which spares the "
+                          "temporaries of its step",
+                          advice);
     return advice;
 }

@@ -30,7 +30,8 @@ static inline void expect_same_results_after_rolling(const char *path, long long
     sh_ok("rm -rf whole rolled; mkdir whole rolled; cp %s whole/t.gtrace\n"
           "$T/keep/reroll whole/t.gtrace rolled/t.gtrace %lld %d",
           path, keep_bytes, chunk_items);
-    static const char *const verbs[] = { "leaks --kinds all --min-growth 0", "summary" };
+    static const char *const verbs[] = { "leaks --kinds all --min-growth 0",
+                                         "summary --by category" };
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++) {
         bool has_whole_rolled, has_rolled;
         json_t *const whole = report_in("whole", verbs[i], &has_whole_rolled);
