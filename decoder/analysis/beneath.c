@@ -9,11 +9,7 @@ bool gt_line_stands_out(const struct gt_holder *line, uint64_t total_bytes)
     return line->kind == GT_TENSOR && line->amount.bytes > total_bytes / 3;
 }
 
-/*
- * Returns the innermost Python frame under the user's line, or NULL. A model's own code says more
- * than the operator of PyTorch that it called, and a layer of torch.nn more than its function.
- */
-static const struct gt_frame *telling_frame(const struct gt_stack *stack)
+const struct gt_frame *gt_frame_beneath_line(const struct gt_stack *stack)
 {
     const struct gt_frame *best = NULL;
     int best_rank = 0;
@@ -50,7 +46,7 @@ static void add_holder(library_lines *lines, struct gt_table *positions,
                        const struct gt_holder *holder)
 {
     const struct gt_stack *const stack = holder->stack;
-    const struct gt_frame *const frame = telling_frame(stack);
+    const struct gt_frame *const frame = gt_frame_beneath_line(stack);
     if (!frame)
         return;
     const size_t index = (size_t)(frame - stack->frames.items);

@@ -21,6 +21,12 @@ struct gt_library_part {
 /* The parts that held most come first. The caller frees the list. */
 typedef GT_LIST(struct gt_library_part) gt_library_parts;
 
+/*
+ * Returns the innermost Python frame under the user's line, or NULL. A model's own code says more
+ * than the operator of PyTorch that it called, and a layer of torch.nn more than its function.
+ */
+const struct gt_frame *gt_frame_beneath_line(const struct gt_stack *stack);
+
 /* Whether the line holds enough of the total for a report to open it up. */
 bool gt_line_stands_out(const struct gt_holder *line, uint64_t total_bytes);
 

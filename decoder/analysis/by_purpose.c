@@ -125,14 +125,18 @@ static void vote_for_enclosing(struct rows *rows, struct gt_breakdown_row *row, 
     }
 }
 
+const char *gt_layer_of_group(struct gt_model *model, const struct gt_group *group)
+{
+    const char *const name = gt_layer_of(gt_stack_resolve(&model->catalog, group->stack));
+    /* Without the names of PyTorch's functions, we know no more than this. */
+    return !name && group->origins.pass == GT_FROM_BACKWARD ? gt_keepf("backward pass") : name;
+}
+
 static void add_to_layer(struct rows *rows, struct gt_model *model, const struct gt_group *group,
                          const struct gt_figures *figures)
 {
     const struct gt_stack *const stack = gt_stack_resolve(&model->catalog, group->stack);
-    const char *name = gt_layer_of(stack);
-    /* Without the names of PyTorch's functions, we know no more than this. */
-    if (!name && group->origins.pass == GT_FROM_BACKWARD)
-        name = gt_keepf("backward pass");
+    const char *const name = gt_layer_of_group(model, group);
     vote_for_enclosing(rows, add(rows, name, group->device, figures), gt_layer_around(stack),
                        figures->at_peak_bytes);
 }

@@ -21,3 +21,6 @@ void gt_by_purpose_begin(struct gt_by_purpose *sums, struct gt_model *model);
  * means when the interpreter began to finalise.
  */
 gt_breakdown gt_by_purpose_finish(struct gt_by_purpose *sums, bool ends_with_python);
+
+/* The name of the row that has the group's tensors by module, or NULL for those outside any. */
+const char *gt_layer_of_group(struct gt_model *model, const struct gt_group *group);

@@ -109,9 +109,12 @@ static void note_late_frees(struct gt_report *report, const struct gt_replay *re
         if (!model->devices[i] || !model->devices[i]->tensors.peak_bytes)
             continue;
         const struct gt_composition composition = gt_composition_at(model, i, GT_AT_PEAK);
-        if (gt_composition_is_freed_late(&composition))
-            GT_PUSH(&report->notes, gt_keepf("%s frees tensors late: %s; " GT_FREED_LATE_ADVICE,
-                                             label, gt_freed_late_text(&composition, "the peak")));
+        if (!gt_composition_is_freed_late(&composition))
+            continue;
+        const char *const note = gt_keepf("%s frees tensors late: %s; " GT_FREED_LATE_ADVICE, label,
+                                          gt_freed_late_text(&composition, "the peak"));
+        GT_PUSH(&report->notes, note);
+        GT_PUSH(&report->advice, note);
     }
 }
 

@@ -284,7 +284,8 @@ void gt_report_release(struct gt_report *report)
     void *const lists[] = { report->findings.items,   report->held.items,
                             report->suppressed.items, report->libraries.items,
                             report->processes.items,  report->gaps.items,
-                            report->notes.items,      report->warnings.items };
+                            report->notes.items,      report->warnings.items,
+                            report->advice.items };
     for (size_t i = 0; i < GT_COUNT_OF(lists); i++)
         free(lists[i]);
 }

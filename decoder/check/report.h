@@ -37,6 +37,7 @@ struct gt_report {
     GT_LIST(struct gt_reported_process) processes;
     gt_texts gaps; /* the reasons why the check is incomplete */
     gt_texts notes;
+    gt_texts advice;         /* those of the notes that say what to change in the program */
     const char *rolled_note; /* the note that says from when every event is kept, or NULL */
     gt_texts warnings;       /* about the input, such as a binary that was rebuilt */
 

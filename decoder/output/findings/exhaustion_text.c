@@ -270,11 +270,9 @@ static void print_holders(FILE *out, const struct gt_exhaustion *exhaustion)
         print_detail(out, neighbour_text(&exhaustion->neighbours.items[i]));
 }
 
-void gt_exhaustion_print(FILE *out, const struct gt_exhaustion *exhaustion)
+void gt_exhaustion_print_held(FILE *out, const struct gt_exhaustion *exhaustion)
 {
     const struct gt_style style = gt_style_for(out);
-    fprintf(out, "  %swhy:%s %s\n", style.bold, style.plain,
-            gt_printable(gt_exhaustion_cause(exhaustion)));
     fprintf(out, "  %sheld then%s:%s%s\n", style.bold,
             exhaustion->total_bytes
                 ? gt_keepf(", of the device's %s", gt_size_text(exhaustion->total_bytes))
@@ -284,6 +282,14 @@ void gt_exhaustion_print(FILE *out, const struct gt_exhaustion *exhaustion)
                 ? ""
                 : " nothing");
     print_holders(out, exhaustion);
+}
+
+void gt_exhaustion_print(FILE *out, const struct gt_exhaustion *exhaustion)
+{
+    const struct gt_style style = gt_style_for(out);
+    fprintf(out, "  %swhy:%s %s\n", style.bold, style.plain,
+            gt_printable(gt_exhaustion_cause(exhaustion)));
+    gt_exhaustion_print_held(out, exhaustion);
     gt_categories_print(out, &exhaustion->composition);
     fprintf(out, "  %stry:%s %s\n", style.bold, style.plain,
             gt_printable(gt_exhaustion_advice(exhaustion)));

@@ -35,6 +35,7 @@ const char *gt_report_headline(const struct gt_report *report);
 /* exhaustion_text.c */
 const char *gt_exhaustion_cause(const struct gt_exhaustion *exhaustion);
 const char *gt_exhaustion_advice(const struct gt_exhaustion *exhaustion);
+void gt_exhaustion_print_held(FILE *out, const struct gt_exhaustion *exhaustion);
 void gt_exhaustion_print(FILE *out, const struct gt_exhaustion *exhaustion);
 
 /* words.c: the sentences that the formats share. */
@@ -44,6 +45,9 @@ const char *gt_report_odd_one(const struct gt_report *report); /* NULL if no pro
 const char *
 gt_report_common_caller(const struct gt_report *report); /* of the growing lines; or NULL */
 const char *gt_held_by_words(unsigned held_by);
+
+/* For a finding about tensors that a line keeps, prints the library code that allocated them. */
+void gt_finding_print_beneath(FILE *out, const struct gt_finding *finding);
 
 /* Prints the "why" and "try" lines of an out-of-memory finding or a device fault. */
 void gt_finding_explain(FILE *out, const struct gt_finding *finding);

@@ -31,8 +31,10 @@ void gt_finding_explain(FILE *out, const struct gt_finding *finding)
 }
 
 /* A line such as `model(batch)` does not say which of the model's tensors are the ones kept. */
-static void print_beneath(FILE *out, const struct gt_finding *finding)
+void gt_finding_print_beneath(FILE *out, const struct gt_finding *finding)
 {
+    if (finding->kind != GT_TENSOR || finding->exhaustion)
+        return;
     gt_holders holders = { 0 };
     const struct gt_holder line = { .stack = finding->stack,
                                     .amount = finding->amount,
@@ -68,8 +70,7 @@ void gt_finding_print(FILE *out, const struct gt_report *report, const struct gt
     gt_stack_print(out, finding->stack, "    ",
                    finding->exhaustion ? MAX_REQUEST_FRAMES : MAX_FRAMES);
     gt_finding_explain(out, finding);
-    if (finding->kind == GT_TENSOR && !finding->exhaustion)
-        print_beneath(out, finding);
+    gt_finding_print_beneath(out, finding);
     if (finding->allocated_at) {
         fputs("  that address was allocated at\n", out);
         gt_stack_print(out, finding->allocated_at, "    ", MAX_FRAMES);
