@@ -15,7 +15,7 @@ static void on_change(void *context, const struct gt_block *block, int64_t bytes
         return;
     /* Python frees most things as it shuts down, which would hide what was held at the end. */
     if (!is_past_the_end(charts) && !charts->replay.model->has_python_ended)
-        gt_tracks_change(charts->tracks, charts->replay.model->time_ns, block->group, bytes,
+        gt_tracks_change(charts->tracks, charts->replay.model->time_ns, block, bytes,
                          gt_change_in_presence(block, blocks));
 }
 
@@ -48,7 +48,7 @@ static void on_failure(struct gt_charts *charts)
 }
 
 /* Of the failures whose events were dropped, only the last is known. */
-static void on_checkpoint(struct gt_charts *charts, const struct gt_model *model)
+static void on_checkpoint(struct gt_charts *charts, struct gt_model *model)
 {
     charts->has_resumed = true;
     charts->failures_seen = model->failure.calls;
@@ -80,13 +80,13 @@ static void on_item(void *context, struct gt_model *model, const struct gt_item 
 }
 
 bool gt_charts_read(struct gt_charts *charts, const char *path, struct gt_model *finished,
-                    size_t max_failures)
+                    size_t max_failures, size_t max_remainders)
 {
     *charts = (struct gt_charts){ .finished = finished,
                                   .failures_at_each_end = GT_MIN(GT_MAX_PINS, max_failures) / 2 };
     if (!gt_replay_open(&charts->replay, path))
         return false;
-    charts->tracks = gt_tracks_plan(finished);
+    charts->tracks = gt_tracks_plan(path, finished, max_remainders);
     charts->lanes = gt_lanes_create(!finished->kernels);
     gt_model_observe(charts->replay.model, (struct gt_observer){ on_change, on_item, charts });
     gt_replay_run(&charts->replay, GT_READ_ALL);

@@ -33,9 +33,9 @@ struct gt_charts {
 };
 
 /*
- * Of more than max_failures, it keeps the first few and the last few. If the trace can no longer be
- * opened, it warns and returns false.
+ * Of more than max_failures, it keeps the first few and the last few. max_remainders is for
+ * gt_tracks_plan. If the trace can no longer be opened, it warns and returns false.
  */
 bool gt_charts_read(struct gt_charts *charts, const char *path, struct gt_model *finished,
-                    size_t max_failures);
+                    size_t max_failures, size_t max_remainders);
 void gt_charts_release(struct gt_charts *charts);

@@ -10,8 +10,6 @@ struct floor_step {
     struct gt_amount floor;
 };
 
-enum source { FLOORS, PEAK, FAILURE, END };
-
 struct walk {
     const struct gt_past *past;
     uint64_t end_ns;
@@ -101,7 +99,7 @@ static void change(struct walk *walk, const struct gt_group *group, struct gt_am
             (struct gt_past_change){ group, { to.bytes - from.bytes, to.blocks - from.blocks } });
 }
 
-static void show(struct walk *walk, uint64_t time_ns, enum source source)
+static void show(struct walk *walk, uint64_t time_ns, enum gt_past_source source)
 {
     const struct gt_past *const past = walk->past;
     const uint64_t high_bytes = walk->has_highs ? high_at(walk, time_ns) : walk->floor_bytes;
@@ -110,23 +108,23 @@ static void show(struct walk *walk, uint64_t time_ns, enum source source)
     walk->state.changes.count = 0;
     for (size_t i = 0; i < past->groups.count; i++) {
         const struct gt_group *const group = past->groups.items[i];
-        const struct gt_amount amount = source == PEAK ? gt_group_at(past->model, group, GT_AT_PEAK)
-                                        : source == FAILURE
-                                            ? gt_group_at(past->model, group, GT_AT_FAILURE)
-                                        : source == END ? gt_group_at_end(past->model, group)
-                                        : floors_fit    ? walk->floors[i]
-                                                        : (struct gt_amount){ 0 };
+        const struct gt_amount amount =
+            source == GT_PAST_PEAK      ? gt_group_at(past->model, group, GT_AT_PEAK)
+            : source == GT_PAST_FAILURE ? gt_group_at(past->model, group, GT_AT_FAILURE)
+            : source == GT_PAST_END     ? gt_group_at_end(past->model, group)
+            : floors_fit                ? walk->floors[i]
+                                        : (struct gt_amount){ 0 };
         change(walk, group, walk->shown[i], amount);
         walk->shown[i] = amount;
     }
     const uint64_t short_lived_bytes =
-        source == FLOORS ? high_bytes - (floors_fit ? walk->floor_bytes : 0) : 0;
+        source == GT_PAST_FLOORS ? high_bytes - (floors_fit ? walk->floor_bytes : 0) : 0;
     change(walk, NULL, (struct gt_amount){ walk->short_lived_bytes, 0 },
            (struct gt_amount){ short_lived_bytes, 0 });
     walk->short_lived_bytes = short_lived_bytes;
     walk->state.time_ns = time_ns;
-    walk->state.is_failure = source == FAILURE;
-    if (walk->state.changes.count || source != FLOORS)
+    walk->state.source = source;
+    if (walk->state.changes.count || source != GT_PAST_FLOORS)
         past->visit(past->context, &walk->state);
 }
 
@@ -135,12 +133,12 @@ static uint64_t show_time(struct walk *walk, uint64_t time_ns)
 {
     uint64_t next_ns = GT_MIN(advance_floors(walk, time_ns), walk->end_ns);
     if (time_ns == walk->peak_ns)
-        show(walk, time_ns, PEAK);
+        show(walk, time_ns, GT_PAST_PEAK);
     if (time_ns == walk->failure_ns)
-        show(walk, time_ns, FAILURE);
+        show(walk, time_ns, GT_PAST_FAILURE);
     if (time_ns == walk->peak_ns || time_ns == walk->failure_ns || time_ns == walk->end_ns)
         return time_ns + 1;
-    show(walk, time_ns, FLOORS);
+    show(walk, time_ns, GT_PAST_FLOORS);
     const uint64_t interval = time_ns >> walk->highs.shift;
     if (walk->has_highs && interval < GT_CURVE_POINTS - 1)
         next_ns = GT_MIN(next_ns, (interval + 1) << walk->highs.shift);
@@ -166,7 +164,7 @@ bool gt_past_trace(const struct gt_past *past)
     read_groups(&walk);
     for (uint64_t time_ns = 0; time_ns <= end_ns;)
         time_ns = show_time(&walk, time_ns);
-    show(&walk, end_ns, END);
+    show(&walk, end_ns, GT_PAST_END);
 
     for (size_t i = 0; i < GT_MAX_PERIODS; i++)
         free(walk.steps[i].items);

@@ -15,10 +15,13 @@ struct gt_past_change {
     struct gt_amount amount;      /* signed, in two's complement */
 };
 
+/* What a state is made from. The failure is the last one for lack of memory. */
+enum gt_past_source { GT_PAST_FLOORS, GT_PAST_PEAK, GT_PAST_FAILURE, GT_PAST_END };
+
 struct gt_past_state {
     uint64_t time_ns;
     GT_LIST(struct gt_past_change) changes; /* from the state before, which at first is empty */
-    bool is_failure;                        /* the last failure for lack of memory happened here */
+    enum gt_past_source source;
 };
 
 struct gt_past {

@@ -2,10 +2,13 @@
 
 import { byId, showTooltip } from "./dom.js";
 import { LanesPlot } from "./lanes.js";
+import { chooseBand } from "./legend.js";
 import { MemoryPlot } from "./memory.js";
 
 const SHORTEST_VIEW = 1e-7;
 const MARGIN = 0.006; // after the end, so that a mark there is seen whole
+const WORK_MARGIN = 0.04;
+const IDLE_FROM = 0.75; // if tensors stop changing before this share of the run, the rest is not shown
 const DRAG_PIXELS = 4;
 
 export class Charts {
@@ -69,6 +72,11 @@ export class Charts {
       const hit = Math.abs(event.x - pressedX) < DRAG_PIXELS && this.hit(event);
       if (hit) this.pick(this.memory.momentNear(hit.at[0]));
     };
+    plots.ondblclick = (event) => {
+      const hit = this.hit(event);
+      const band = hit?.part === this.memory && this.memory.bandAt(...hit.at);
+      if (band) chooseBand(this.view.filter, this.view.grouping, band);
+    };
 
     plots.onpointermove = (event) => {
       const hit = event.buttons ? null : this.hit(event);
@@ -130,6 +138,13 @@ export class Charts {
   showAll() {
     const end = this.view.process.end * (1 + MARGIN);
     this.range.setv({ start: 0, end, bounds: [0, end] });
+  }
+
+  /** Python can take seconds to shut down, which would squeeze a short run into a corner. */
+  showWork() {
+    const { track, process } = this.view;
+    const end = track.timeline.times.at(-1) * (1 + WORK_MARGIN);
+    if (track.isTensors && end > 0 && end < IDLE_FROM * process.end) this.showAround(end / 2, end);
   }
 
   showAround(middle, wanted) {

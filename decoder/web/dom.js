@@ -21,17 +21,28 @@ export function swatch(colour) {
   return made;
 }
 
-/** A row of buttons, one for each [label, value]. It keeps the focus when it is drawn again. */
+/** The words in a search box, in lower case. */
+export const searchWords = (id) => byId(id).value.toLowerCase().split(/\s+/).filter(Boolean);
+
+/** If a button had the focus, the new one with the same text gets it, or else the first. */
+export function replaceKeepingFocus(host, children) {
+  const focused = host.contains(document.activeElement) && document.activeElement;
+  host.replaceChildren(...children);
+  if (!focused) return;
+  const buttons = [...host.querySelectorAll("button")];
+  (buttons.find((each) => each.textContent === focused.textContent) ?? buttons[0])?.focus();
+}
+
+/** A row of buttons, one for each [label, value]. */
 export function showChoices(row, choices, chosen, choose) {
-  const focused = [...row.children].indexOf(document.activeElement);
-  row.replaceChildren(
-    ...choices.map(([label, value]) => {
+  replaceKeepingFocus(
+    row,
+    choices.map(([label, value]) => {
       const made = button(label, () => choose(value));
       made.setAttribute("aria-pressed", value === chosen);
       return made;
     }),
   );
-  row.children[focused]?.focus();
 }
 
 /** Fills a <details> when it is first opened. */

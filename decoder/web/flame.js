@@ -1,34 +1,32 @@
 // The flame graph of what is live at one moment, with callers above what they call.
 
-import { button, byId, element } from "./dom.js";
-import { countText, sizeText } from "./format.js";
+import { REST_COLOUR } from "./bands.js";
+import { button, byId, element, searchWords } from "./dom.js";
+import { countText, shareText, sizeElement, sizeText } from "./format.js";
+import { pathOf } from "./paths.js";
 import { makeFrame } from "./stacks.js";
-import { REST_COLOUR, SHORT_LIVED } from "./track.js";
+import { bytesOf } from "./track.js";
 
 const ROW_PIXELS = 22;
 const NARROWEST_PIXELS = 2;
 const NARROWEST_LABEL_PIXELS = 24;
 const LONGEST_TRUNK = 3;
-const OTHER_STACKS = makeFrame("smaller call stacks");
 
+/** `path` has the frames from the outermost down to this one. */
 function flameNode(frame, parent, colour) {
-  return { frame, parent, colour, bytes: 0, blocks: 0, children: new Map() };
+  const path = parent ? [...parent.path, frame] : [];
+  return { frame, path, parent, colour, bytes: 0, blocks: 0, children: new Map() };
 }
 
-function pathOf(site, showsAllFrames) {
-  if (site === SHORT_LIVED) return [makeFrame(site.name)];
-  if (site.lead && !site.stack) return [OTHER_STACKS, site.lead];
-  if (!site.stack) return [makeFrame(`smaller sites${site.library ? ` in ${site.library}` : ""}`)];
-  return [...(showsAllFrames ? site.stack.frames : site.stack.own)].reverse();
-}
+const startsWith = (path, start) => start.every((frame, i) => path[i] === frame);
 
 /** A node has a band's colour if all of its bytes are in that band. */
-function flameTree(holders, bandOf, showsAllFrames) {
+function flameTree(holders, bandOf, depth) {
   const root = flameNode(makeFrame("all"), null, REST_COLOUR);
   for (const { site, bytes, blocks } of holders) {
     const { colour } = bandOf(site);
     let node = root;
-    for (const frame of pathOf(site, showsAllFrames)) {
+    for (const frame of pathOf(site, depth)) {
       if (!node.children.has(frame)) node.children.set(frame, flameNode(frame, node, colour));
       node = node.children.get(frame);
     }
@@ -54,6 +52,7 @@ function shortenTrunk(root) {
   const name = `${first.frame.name} and ${countText(trunk.length - LONGEST_TRUNK - 1, "more frame")}`;
   Object.assign(first, {
     frame: makeFrame(name),
+    path: kept.parent.path,
     children: new Map([[kept.frame, kept]]),
   });
   kept.parent = first;
@@ -68,27 +67,72 @@ function neighbourOf(node, key) {
   return siblings[siblings.indexOf(node) + { ArrowLeft: -1, ArrowRight: 1 }[key]];
 }
 
+/** The node of a path, or undefined if nothing is live there. */
+function nodeAt(node, path) {
+  // A shortened trunk stands for several frames, so its children's paths are longer by several.
+  if (node.path.length >= path.length) return node;
+  const next = [...node.children.values()].find((child) =>
+    startsWith(child.path, path.slice(0, child.path.length)),
+  );
+  return next && nodeAt(next, path);
+}
+
+/** The graph zooms to the frame that the filter has, so choosing a frame and zooming are one act. */
 export class Flame {
-  constructor() {
+  constructor(view) {
+    this.view = view;
     this.host = byId("flame");
+    byId("frame-search").oninput = () => this.draw();
   }
 
-  show(holders, bandOf, showsAllFrames) {
-    this.root = flameTree(holders, bandOf, showsAllFrames);
-    if (!showsAllFrames) shortenTrunk(this.root);
-    this.draw(this.root);
+  show() {
+    const { holders, filter, bandOf, depth } = this.view;
+    this.holders = holders.filter(({ site }) => filter.matches(site, "frame"));
+    this.root = flameTree(this.holders, bandOf, depth);
+    if (depth !== "all") shortenTrunk(this.root);
+    this.top = nodeAt(this.root, filter.keyOf("frame") ?? []);
+    this.draw();
+  }
+
+  choose({ frame, path }) {
+    const { filter, depth } = this.view;
+    const matches = (site) => startsWith(pathOf(site, depth), path);
+    const label = `${frame.name} ${frame.spot}`.trim();
+    filter.toggle("frame", path.length ? { key: path, label, matches } : null);
+    this.top?.bar?.focus();
+  }
+
+  /** Finds the frames that have every word, and says how much lies under them. */
+  search() {
+    const words = searchWords("frame-search");
+    const isFound = (frame) => words.every((word) => frame.text.toLowerCase().includes(word));
+    this.isFound = words.length ? isFound : null;
+    this.host.classList.toggle("searched", words.length > 0);
+    if (!words.length) return byId("frames-found").replaceChildren();
+    const { filter, depth } = this.view;
+    const bytesAt = (each) =>
+      bytesOf(
+        this.holders.filter(({ site }) => filter.matches(site) && pathOf(site, each).some(isFound)),
+      );
+    const bytes = bytesAt(depth);
+    const none = bytesAt("all") ? "only in All frames" : "no frame matches";
+    byId("frames-found").replaceChildren(
+      ...(bytes ? [sizeElement(bytes), `, ${shareText(bytes, this.top.bytes)}`] : [none]),
+    );
   }
 
   /** Draws the graph so that the node `top` fills the width, under its callers. */
-  draw(top = this.top) {
-    this.top = top;
+  draw() {
+    const { top } = this;
     this.rows = 0;
-    byId("flame-detail").textContent = top.bytes
-      ? "Click a frame to zoom in, or one above to zoom out."
+    this.search();
+    byId("flame-detail").textContent = top?.bytes
+      ? "Click a frame to zoom in and filter the page by it, or one above to zoom out."
       : "";
-    if (!top.bytes) {
+    if (!top?.bytes) {
+      const what = this.view.filter.isEmpty ? "Nothing" : "Nothing within the filter";
       this.host.style.height = "";
-      this.host.replaceChildren(element("p.empty", "Nothing is live at this moment."));
+      this.host.replaceChildren(element("p.empty", `${what} is live at this moment.`));
       return;
     }
     this.width = this.host.clientWidth;
@@ -117,16 +161,12 @@ export class Flame {
   addBar(node, row, left, share) {
     const percent = ((100 * node.bytes) / this.root.bytes).toFixed(1);
     const detail = `${node.frame.text}: ${sizeText(node.bytes)} in ${countText(node.blocks, "block")}, ${percent}%`;
-    const bar = button("", () => {
-      this.draw(node);
-      node.bar.focus();
-    });
+    const bar = button("", () => this.choose(node));
+    bar.classList.toggle("layer", node.frame.role === "layer");
+    bar.classList.toggle("found", Boolean(node.parent && this.isFound?.(node.frame)));
+    const spot = node.frame.role === "step" ? "" : node.frame.spot;
     if (share * this.width >= NARROWEST_LABEL_PIXELS) {
-      bar.append(
-        node.frame.name,
-        " ",
-        element("span.place", sizeText(node.bytes), " ", node.frame.spot),
-      );
+      bar.append(node.frame.name, " ", element("span.place", sizeText(node.bytes), " ", spot));
     }
     Object.assign(bar, { tabIndex: -1, title: detail, value: node.bytes });
     Object.assign(bar.style, {

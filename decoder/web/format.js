@@ -28,6 +28,11 @@ export function sizeTick(bytes) {
   return bytes ? `${Number(value.toFixed(3))} ${unit}` : "0";
 }
 
+export function shareText(part, whole) {
+  const percent = Math.round((100 * part) / whole);
+  return percent ? `${percent}%` : "<1%";
+}
+
 export const numberText = (number) => WHOLE.format(number);
 
 export const countText = (count, noun) => `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;

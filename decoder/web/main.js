@@ -1,10 +1,13 @@
-// What is chosen (a process, a track, a grouping, a moment), and what each choice redraws.
+// What is chosen (a process, a track, a grouping, a moment, a filter), and what each choice redraws.
 
+import { bandsOf, groupingsOf, usefulGrouping } from "./bands.js";
 import { Charts } from "./charts.js";
 import { byId, showChoices } from "./dom.js";
+import { Filter } from "./filter.js";
 import { Flame } from "./flame.js";
 import { numberText, sizeText } from "./format.js";
 import { describeMoment } from "./moment.js";
+import { depthsOf, usefulDepth } from "./paths.js";
 import {
   chartNotes,
   failuresOn,
@@ -16,20 +19,15 @@ import {
 } from "./process.js";
 import { SiteTable } from "./sites.js";
 import { readStacks } from "./stacks.js";
-import { bandsOf } from "./track.js";
 import { showVerdict } from "./verdict.js";
-
-const GROUPINGS = [
-  ["By site", "site"],
-  ["By call stack", "stack"],
-  ["By library", "library"],
-];
 
 const report = JSON.parse(byId("data").textContent);
 const reportStackAt = readStacks(report.stacks);
-const chosen = { grouping: "site", wantsTensors: true };
+const chosen = { filter: new Filter(applyFilter) };
+// What the reader has asked for, which each track follows if it can. The page picks the rest.
+const wanted = { isTensors: true, grouping: null, depth: null };
 const charts = new Charts(chosen, chooseMoment);
-const flame = new Flame();
+const flame = new Flame(chosen);
 const siteTable = new SiteTable(chosen);
 
 async function chooseProcess(index) {
@@ -39,9 +37,12 @@ async function chooseProcess(index) {
   const process = data && readProcess(data, reportStackAt);
   const isDrawn = process?.tracks.length > 0 && !isIdle(process);
   Object.assign(chosen, { process, track: null });
+  chosen.filter.conditions.clear();
+  chosen.filter.show([]);
   byId("process").value = index;
   byId("process-name").textContent = report.processes[index].label;
-  byId("command").textContent = byId("command").title = process?.command ?? "";
+  byId("command").title = process?.command ?? "";
+  byId("command").textContent = byId("command").title.replace(/^\/\S*\//, ""); // less its folder
   byId("figures").hidden = !process;
   for (const id of ["charts", "live", "sites"]) byId(id).hidden = !isDrawn;
   byId("no-memory").hidden = isDrawn;
@@ -52,9 +53,8 @@ async function chooseProcess(index) {
     const places = new Map(process.tracks.map((track) => [track.device, placeName(track)]));
     byId("place").replaceChildren(...[...places].map(([device, name]) => new Option(name, device)));
     charts.showAll();
-    chooseTrack(firstDevice(process));
-    if (report.processes[index].ranOut && chosen.failures.length)
-      chooseMoment(chosen.failures.at(-1));
+    chooseTrack(firstDevice(process), report.processes[index].ranOut);
+    charts.showWork();
     await charts.show();
   } else if (process) {
     showFigures(process, null);
@@ -62,10 +62,10 @@ async function chooseProcess(index) {
   main.ariaBusy = false;
 }
 
-function chooseTrack(device) {
+function chooseTrack(device, opensOnFailure = false) {
   const { process } = chosen;
   const here = process.tracks.filter((track) => track.device === device);
-  const track = here.find((each) => each.isTensors === chosen.wantsTensors) ?? here[0];
+  const track = here.find((each) => each.isTensors === wanted.isTensors) ?? here[0];
   const { times, peak, last } = track.timeline;
   Object.assign(chosen, {
     track,
@@ -75,7 +75,8 @@ function chooseTrack(device) {
     peak: { state: peak, time: times[peak] },
     end: { state: last, time: process.duration / 1e9 },
   });
-  chosen.moment = chosen.peak;
+  chosen.moment = (opensOnFailure && chosen.failures.at(-1)) || chosen.peak;
+  chosen.filter.conditions.clear();
   byId("place").value = device;
   byId("layer").hidden = here.length < 2;
   showChoices(
@@ -85,21 +86,53 @@ function chooseTrack(device) {
       ["Segments", false],
     ],
     track.isTensors,
-    (wanted) => {
-      chosen.wantsTensors = wanted;
+    (isTensors) => {
+      wanted.isTensors = isTensors;
       chooseTrack(device);
     },
   );
   byId("chart-notes").textContent = chartNotes(process, track);
   showFigures(process, track);
-  chooseGrouping(chosen.grouping);
+
+  const holders = track.holdersAt(chosen.moment.state);
+  const [groupings, depths] = [groupingsOf(track), depthsOf(track)];
+  const offered = (choices, value) => choices.some(([, each]) => each === value);
+  Object.assign(chosen, {
+    groupings,
+    depths,
+    grouping: offered(groupings, wanted.grouping) ? wanted.grouping : usefulGrouping(holders),
+    depth: offered(depths, wanted.depth) ? wanted.depth : usefulDepth(holders),
+  });
+  applyFilter();
 }
 
 function chooseGrouping(grouping) {
-  Object.assign(chosen, { grouping }, bandsOf(chosen.track, grouping));
-  showChoices(byId("grouping"), GROUPINGS, grouping, chooseGrouping);
+  chosen.grouping = wanted.grouping = grouping;
+  showBands();
+  siteTable.showChoice();
+}
+
+function chooseDepth(depth) {
+  chosen.depth = wanted.depth = depth;
+  // A path of one depth means nothing in another.
+  if (chosen.filter.keyOf("frame")) chosen.filter.toggle("frame", null);
+  else chooseMoment(chosen.moment);
+}
+
+function applyFilter(source) {
+  // The flame graph's height may change, and the row that was chosen should stay under the pointer.
+  const tableTop = byId("sites").getBoundingClientRect().top;
+  showBands();
+  if (source !== "row") return siteTable.show();
+  siteTable.showChoice();
+  scrollBy(0, byId("sites").getBoundingClientRect().top - tableTop);
+}
+
+function showBands() {
+  const { track, grouping, groupings, filter } = chosen;
+  Object.assign(chosen, bandsOf(track, grouping, filter));
+  showChoices(byId("grouping"), groupings, grouping, chooseGrouping);
   charts.reset();
-  siteTable.show();
   chooseMoment(chosen.moment);
 }
 
@@ -115,9 +148,12 @@ function chooseMoment(moment) {
   if (failures.length)
     choices.push([failures.length > 1 ? "Last failure" : "Failure", failures.at(-1)]);
   showChoices(byId("moments"), choices, chosen.moment, chooseMoment);
+  showChoices(byId("depths"), chosen.depths, chosen.depth, chooseDepth);
+  chosen.holders = track.holdersAt(moment.state);
+  chosen.filter.show(chosen.holders);
   describeMoment(chosen);
   charts.showMoment();
-  flame.show(track.holdersAt(moment.state), chosen.bandOf, byId("all-frames").checked);
+  flame.show();
 }
 
 function listProcesses() {
@@ -150,7 +186,6 @@ function mostTellingProcess() {
 
 byId("process").onchange = (event) => chooseProcess(Number(event.target.value));
 byId("place").onchange = (event) => chooseTrack(Number(event.target.value));
-byId("all-frames").onchange = () => chooseMoment(chosen.moment);
 matchMedia("(prefers-color-scheme: dark)").onchange = () => chosen.track && charts.reset();
 addEventListener("resize", () => {
   if (!chosen.track) return;

@@ -1,11 +1,10 @@
 // The plot of memory over time, and its legend.
 
-import { byId, element, swatch } from "./dom.js";
+import { element, swatch } from "./dom.js";
 import { momentText, sizeElement, sizeText, sizeTick } from "./format.js";
+import { referenceRow, showLegend } from "./legend.js";
 import { colourOf, PLOT_FONT, Plot, setRows, tickFormatter } from "./plot.js";
 import { isCoarse } from "./process.js";
-import { briefFrameElement } from "./stacks.js";
-import { SHORT_LIVED } from "./track.js";
 
 const HEADROOM = 1.14;
 // A driver's figure that is this many times the peak would flatten the chart, so it is cut off.
@@ -13,16 +12,6 @@ const DWARFING_RATIO = 3;
 const COLUMN_PIXELS = 2; // a spike one pixel wide would be smeared over two, and pale
 const SNAP_PIXELS = 4;
 const LABEL_PIXELS = 170;
-
-function bandLabel(band, grouping) {
-  if (band.key === SHORT_LIVED) return band.key.name;
-  if (band.key === null) return grouping === "library" ? "other libraries" : "other sites";
-  if (grouping === "library") return band.key;
-  if (grouping === "site") return briefFrameElement(band.key);
-  const [lead, caller] = band.key.own;
-  const via = caller ? element("span.dim", ` ← ${caller.brief}`) : null;
-  return element("span", briefFrameElement(lead), via);
-}
 
 /** The curve to compare the bands with: the tensors' segments, or else the driver's samples. */
 function referenceOf({ track, segments }) {
@@ -154,7 +143,8 @@ export class MemoryPlot {
   drawAreas({ times, states }) {
     const xs = times.flatMap((time) => [time, time]);
     const heights = states.map(() => 0);
-    const areas = this.view.bands.map((band) => {
+    const drawn = this.view.bands.filter((band) => states.some((state) => band.bytes[state]));
+    const areas = drawn.map((band) => {
       states.forEach((state, i) => {
         heights[i] += band.bytes[state];
       });
@@ -231,14 +221,19 @@ export class MemoryPlot {
     return { state, time: nearest ?? timeline.times[state] };
   }
 
-  describe(time, bytes) {
-    const { track, bands, grouping } = this.view;
-    const moment = this.momentNear(time);
+  bandAt(time, bytes) {
+    const { state } = this.momentNear(time);
     let below = 0;
-    const band = bands.find((each) => {
-      below += each.bytes[moment.state];
+    return this.view.bands.find((band) => {
+      below += band.bytes[state];
       return bytes < below;
     });
+  }
+
+  describe(time, bytes) {
+    const { track } = this.view;
+    const moment = this.momentNear(time);
+    const band = this.bandAt(time, bytes);
     return [
       element(
         "span",
@@ -252,7 +247,7 @@ export class MemoryPlot {
           "span",
           swatch(band.colour),
           ` ${sizeText(band.bytes[moment.state])} `,
-          bandLabel(band, grouping),
+          band.label(),
         ),
       this.reference && element("span.dim", this.referenceText(moment.time)),
     ];
@@ -266,48 +261,26 @@ export class MemoryPlot {
     return `${name}: ${sizeText(timeline.totals[state])}${when}`;
   }
 
-  /** Fills in the legend with what each band holds at the chosen moment. */
   showLegend() {
-    const { bands, grouping, moment } = this.view;
-    const row = (key, label, ...rest) => {
-      const name = element("span.clipped", label);
-      name.title = name.textContent;
-      return element("li", key, name, ...rest);
-    };
-    const rows = [...bands]
-      .reverse()
-      .map((band) =>
-        row(
-          swatch(band.colour),
-          bandLabel(band, grouping),
-          element("span.last", sizeElement(band.bytes[moment.state])),
-        ),
-      );
-    if (this.reference) {
-      const { name, timeline, isSampled } = this.reference;
-      const fit = Object.assign(element("input"), {
-        type: "checkbox",
-        checked: this.fitsReference,
-        onchange: () => {
-          this.fitsReference = fit.checked;
-          this.draw();
-        },
-      });
-      rows.push(
-        row(
-          element(isSampled ? "span.swatch.sample" : "span.swatch.line"),
-          name,
-          this.isDwarfed && element("label", fit, " to scale"),
-          element(
-            "span.last",
-            isSampled ? "up to " : "",
-            sizeElement(
-              isSampled ? timeline.peakBytes : timeline.totals[timeline.stateAt(moment.time)],
-            ),
-          ),
-        ),
-      );
-    }
-    byId("legend").replaceChildren(...rows);
+    showLegend(this.view, this.reference && this.referenceRow());
+  }
+
+  referenceRow() {
+    const { name, timeline, isSampled } = this.reference;
+    const fit = Object.assign(element("input"), {
+      type: "checkbox",
+      checked: this.fitsReference,
+      onchange: () => {
+        this.fitsReference = fit.checked;
+        this.draw();
+      },
+    });
+    const state = isSampled ? timeline.peak : timeline.stateAt(this.view.moment.time);
+    return referenceRow(
+      element(isSampled ? "span.swatch.sample" : "span.swatch.line"),
+      name,
+      this.isDwarfed && element("label", fit, " to scale"),
+      element("span.last", isSampled ? "up to " : "", sizeElement(timeline.totals[state])),
+    );
   }
 }

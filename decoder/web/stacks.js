@@ -5,28 +5,41 @@ import { countText } from "./format.js";
 
 const FIRST_FRAMES = 6;
 
+// A layer stands for the frames that call an nn.Module, and a step is one of the backward pass.
+const ROLES = ["native", "python", "layer", "step"];
+
 /** `place` is "dir/file:line" or "module+offset", and `spot` is that without its folders. */
-export function makeFrame(name, place = "", isUsers = true) {
+export function makeFrame(name, place = "", isUsers = true, role = "native") {
   const spot = place.slice(place.lastIndexOf("/") + 1);
   const text = place ? `${name} (${place})` : name;
-  return { name, place, spot, text, brief: name + (/:\d+$/.exec(place) ?? ""), isUsers };
+  return { name, place, spot, text, brief: name + (/:\d+$/.exec(place) ?? ""), isUsers, role };
 }
 
 const NO_FRAME = makeFrame("(no stack)");
 
-/** Returns a function from a stack's index to { frames, own, lead, isTruncated }, innermost first. */
+function readFrame([name, place, isUsers, roleIndex]) {
+  const role = ROLES[roleIndex];
+  if (name === null) return makeFrame(place, "", isUsers, role);
+  return makeFrame(name, role === "step" ? "backward pass" : place, isUsers, role);
+}
+
+/**
+ * Returns a function from a stack's index to { frames, own, lead, beneath, isTruncated }, innermost
+ * first. `beneath` is the line of a library that says most about the user's line, if there is one.
+ */
 export function readStacks(table) {
-  const allFrames = table.frames.map(([name, place, isUsers]) =>
-    name === null ? makeFrame(place, "", isUsers) : makeFrame(name, place, isUsers),
-  );
+  const allFrames = table.frames.map(readFrame);
   const made = [];
-  const make = ([innermost, leadIndex, isTruncated]) => {
+  const make = ([innermost, leadIndex, isTruncated, beneathIndex]) => {
     const frames = innermost < 0 ? [NO_FRAME] : [];
     for (let call = innermost; call >= 0; call = table.calls[call][0]) {
       frames.push(allFrames[table.calls[call][1]]);
     }
-    const own = frames.filter((frame, i) => i === leadIndex || (i > leadIndex && frame.isUsers));
-    return { frames, own, lead: own[0], isTruncated };
+    const lead = frames[leadIndex];
+    // Around a step there is only autograd's engine.
+    const callers = lead.role === "step" ? [] : frames.slice(leadIndex + 1);
+    const own = [lead, ...callers.filter((frame) => frame.isUsers)];
+    return { frames, own, lead, leadIndex, beneath: allFrames[beneathIndex], isTruncated };
   };
   return (index) => {
     if (index < 0) return null;
@@ -44,7 +57,7 @@ function frameElement(frame) {
 }
 
 /** The first of the program's own frames, as in the text report, with the others a click away. */
-export function stackElement(stack) {
+export function stackElement(stack, firstCount = FIRST_FRAMES) {
   const list = element("ol.stack");
   const fill = (frames) => {
     list.replaceChildren(
@@ -57,7 +70,7 @@ export function stackElement(stack) {
     );
     if (stack.isTruncated) list.append(element("li.hint", "The outer frames were cut off."));
   };
-  const first = stack.own.slice(0, FIRST_FRAMES);
+  const first = stack.own.slice(0, firstCount);
   fill(first);
   const folded = stack.frames.length - first.length;
   if (folded) {

@@ -5,7 +5,23 @@ import { numberText } from "./format.js";
 import { briefFrameElement, stackElement } from "./stacks.js";
 
 const FIRST_FINDINGS = 4;
+const REQUEST_FRAMES = 3;
 const FIRST_TEXTS = 5;
+
+/** A shortage has its cause and the advice beside the holders, so that the chart is seen too. */
+function explainedStack({ text, categories, cause, advice }, stack) {
+  const table = text && element("pre.explanation", text);
+  if (!cause) return [stackElement(stack), table];
+  const line = (tag, title, words) => element(tag, element("b", title), " ", words);
+  const words = element(
+    "div",
+    stackElement(stack, REQUEST_FRAMES),
+    line("p", "Why:", cause),
+    categories ? element("p.dim", categories.trim()) : null,
+    line("p.advice", "Try:", advice),
+  );
+  return [element("div.shortage", words, table)];
+}
 
 function findingElement(finding, stackAt) {
   const stack = stackAt(finding.stack);
@@ -27,8 +43,7 @@ function findingElement(finding, stackAt) {
     element("span.lead-in", " at ", briefFrameElement(stack.lead)),
   );
   return disclosure(`details.${classes}`, summary, () => [
-    finding.explanation && element("pre.explanation", finding.explanation),
-    stackElement(stack),
+    ...explainedStack(finding.explanation, stack),
     ...related.flatMap(([words, other]) =>
       other ? [element("p.dim", words), stackElement(other)] : [],
     ),
@@ -58,11 +73,12 @@ function showList(host, { items, leftOut }, first, make) {
 }
 
 export function showVerdict({ verdict }, stackAt) {
-  const { findings, doubts: gaps, notes } = verdict;
+  const { findings, doubts: gaps, advice, notes } = verdict;
   showList(byId("findings"), findings, FIRST_FINDINGS, (finding) =>
     findingElement(finding, stackAt),
   );
   showList(byId("gaps"), gaps, FIRST_TEXTS, (text) => element("li", text));
+  showList(byId("advice"), advice, FIRST_TEXTS, (text) => element("li.advice", text));
   showList(byId("notes"), notes, 2 * FIRST_TEXTS, (text) => element("li", text));
   byId("findings").querySelector("details")?.setAttribute("open", "");
 }

@@ -5,6 +5,7 @@
 #include "decoder/replay/restored.h"
 
 #define ROOM_PER_FAILURE_BYTES 4000 /* a failure and its state cannot be thinned away */
+#define ROOM_PER_REMAINDER_BYTES 1000
 
 static json_t *shortage_json(const struct gt_charted_failure *failure)
 {
@@ -51,7 +52,8 @@ json_t *gt_page_process(const char *path, struct gt_model *finished, struct gt_p
                         size_t max_bytes)
 {
     struct gt_charts charts;
-    if (!gt_charts_read(&charts, path, finished, max_bytes / ROOM_PER_FAILURE_BYTES))
+    if (!gt_charts_read(&charts, path, finished, max_bytes / ROOM_PER_FAILURE_BYTES,
+                        max_bytes / ROOM_PER_REMAINDER_BYTES))
         return NULL;
     json_t *const json = identity_json(&charts.replay, finished);
     if (charts.replay.model->is_restored)

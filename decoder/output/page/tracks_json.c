@@ -13,6 +13,14 @@ static void append_figures(json_t *row, const struct gt_track_site *site, struct
                       site->total.bytes, site->total.blocks);
 }
 
+static void append_purpose(json_t *row, struct gt_purpose purpose)
+{
+    if (!purpose.category)
+        return;
+    json_array_append_new(row, json_string(purpose.category));
+    json_array_append_new(row, gt_data_name(purpose.layer));
+}
+
 /* Lists as many of the first sites as fit. */
 static json_t *sites_json(const struct gt_track *track, struct gt_page_stacks *stacks,
                           size_t max_bytes)
@@ -27,6 +35,7 @@ static json_t *sites_json(const struct gt_track *track, struct gt_page_stacks *s
             json_pack("[i I s o I]", site->remainder, (json_int_t)stack, gt_kind_word(site->kind),
                       gt_data_name(site->api), (json_int_t)site->most_bytes);
         append_figures(row, site, gt_track_site_at_peak(site));
+        append_purpose(row, site->purpose);
         bytes += gt_data_bytes(row) + 1;
         json_array_append_new(rows, row);
     }
@@ -50,6 +59,7 @@ static json_t *remainders_json(const struct gt_track *track, size_t listed)
         json_t *const row =
             json_pack("[o b]", gt_data_name(remainder->library), remainder->line != NULL);
         append_figures(row, &sums[i], at_peak[i]);
+        append_purpose(row, remainder->purpose);
         json_array_append_new(rows, row);
     }
     return rows;

@@ -1,9 +1,11 @@
 #include "decoder/output/page/verdict.h"
 
+#include "decoder/analysis/exhaustion.h"
 #include "decoder/base/text.h"
 #include "decoder/check/rules.h"
 #include "decoder/output/findings/formats.h"
 #include "decoder/output/page/data.h"
+#include "decoder/output/tensors.h"
 
 /* A list that takes items until its room is used up. */
 struct list {
@@ -29,6 +31,27 @@ static json_t *finish(const struct list *list)
     return json_pack("{so sI}", "items", list->items, "leftOut", (json_int_t)list->left_out);
 }
 
+/* What the text report has under a finding's stack. The page sets a shortage out in two columns. */
+static json_t *explanation_json(const struct gt_finding *finding)
+{
+    const struct gt_exhaustion *const exhaustion = finding->exhaustion;
+    struct gt_capture capture;
+    FILE *out = gt_capture_begin(&capture);
+    if (!exhaustion) {
+        gt_finding_explain(out, finding);
+        gt_finding_print_beneath(out, finding);
+        return json_pack("{so}", "text", gt_json_text(gt_capture_end(&capture)));
+    }
+    gt_exhaustion_print_held(out, exhaustion);
+    const char *const held = gt_capture_end(&capture);
+    out = gt_capture_begin(&capture);
+    gt_categories_print(out, &exhaustion->composition);
+    return json_pack("{so so so so}", "text", gt_json_text(held), "categories",
+                     gt_json_text(gt_capture_end(&capture)), "cause",
+                     gt_json_text(gt_printable(gt_exhaustion_cause(exhaustion))), "advice",
+                     gt_json_text(gt_printable(gt_exhaustion_advice(exhaustion))));
+}
+
 /* NULL if there is no room for its stack. */
 static json_t *finding_json(const struct gt_report *report, const struct gt_finding *finding,
                             struct gt_page_stacks *stacks)
@@ -45,8 +68,8 @@ static json_t *finding_json(const struct gt_report *report, const struct gt_find
         report->working_processes > 1 && !is_budget ? gt_finding_processes(report, finding) : NULL;
     return json_pack(
         "{so so sb so so sI sI sI sb}", "headline", gt_data_name(gt_finding_headline(finding)),
-        "explanation", gt_json_text(gt_finding_explanation(finding)), "fails", finding->fails,
-        "remark", gt_data_name(remark), "processes", gt_data_name(processes), "stack",
+        "explanation", explanation_json(finding), "fails", finding->fails, "remark",
+        gt_data_name(remark), "processes", gt_data_name(processes), "stack",
         (json_int_t)(is_budget ? -1 : stack), "allocatedAt",
         (json_int_t)(finding->allocated_at ? gt_page_stack(stacks, finding->allocated_at) : -1),
         "freedAt", (json_int_t)(finding->freed_at ? gt_page_stack(stacks, finding->freed_at) : -1),
@@ -69,6 +92,15 @@ static void add_texts(struct list *list, const gt_texts *texts)
         add(list, gt_data_name(*text));
 }
 
+static bool is_advice(const struct gt_report *report, const char *note)
+{
+    GT_EACH(advice, &report->advice) {
+        if (*advice == note)
+            return true;
+    }
+    return false;
+}
+
 json_t *gt_page_verdict(const struct gt_report *report, struct gt_page_stacks *stacks,
                         size_t max_bytes)
 {
@@ -81,12 +113,19 @@ json_t *gt_page_verdict(const struct gt_report *report, struct gt_page_stacks *s
     struct list gaps = { json_array(), max_bytes / 8, 0 };
     add_texts(&gaps, &report->gaps);
 
-    struct list notes = { json_array(), max_bytes / 8, 0 };
+    struct list advice = { json_array(), max_bytes / 16, 0 };
+    GT_EACH(text, &report->advice)
+        add(&advice, gt_json_text(gt_printable(*text)));
+
+    struct list notes = { json_array(), max_bytes / 16, 0 };
     if (gt_report_common_caller(report))
         add(&notes, gt_data_name(gt_report_common_caller(report)));
     if (gt_report_odd_one(report))
         add(&notes, gt_data_name(gt_report_odd_one(report)));
-    add_texts(&notes, &report->notes);
+    GT_EACH(note, &report->notes) {
+        if (!is_advice(report, *note))
+            add(&notes, gt_data_name(*note));
+    }
     add_texts(&notes, &report->warnings);
     GT_EACH(total, &report->libraries)
         add(&notes,
@@ -94,7 +133,7 @@ json_t *gt_page_verdict(const struct gt_report *report, struct gt_page_stacks *s
                                   gt_count_text(total->amount.blocks, "block"), total->library,
                                   total->is_pool ? "'s pool" : "")));
 
-    return json_pack("{ss so so so so}", "word", gt_verdict_word(report->verdict), "headline",
+    return json_pack("{ss so so so so so}", "word", gt_verdict_word(report->verdict), "headline",
                      gt_data_name(gt_report_headline(report)), "findings", finish(&findings),
-                     "doubts", finish(&gaps), "notes", finish(&notes));
+                     "doubts", finish(&gaps), "advice", finish(&advice), "notes", finish(&notes));
 }

@@ -8,10 +8,14 @@ import sys
 import tempfile
 
 from browser import Tab, chromium
+from pytorch import PROGRAMS, pytorch_variables
 
 OPENINGS = 5
 RANKS = 64
 CALLS_PER_ROUND = 5
+CLASSES = 500
+CALLS_PER_CLASS = 50  # in one step of layers.py, roughly
+PYTORCH_SHARE = 10  # real PyTorch is slow, so it makes this many times fewer calls
 
 
 def workloads(build, events):
@@ -32,6 +36,19 @@ def workloads(build, events):
         crowd,
         {"ROUNDS": rounds // RANKS, "SITES": 1000},
     )
+    if pytorch_variables():
+        steps = max(2, events // PYTORCH_SHARE // (CLASSES * CALLS_PER_CLASS))
+        yield (
+            f"PyTorch, {CLASSES} module classes, {steps} steps",
+            1,
+            [
+                "python3",
+                PROGRAMS / "layers.py",
+                f"--classes={CLASSES}",
+                f"--steps={steps}",
+            ],
+            pytorch_variables(),
+        )
 
 
 def record(build, folder, processes, command, variables):

@@ -91,7 +91,10 @@ class Tab:
         self.page.get_by_label(label, exact=True).select_option(value)
 
     def search(self, words):
-        self.page.get_by_role("searchbox").fill(words)
+        self.page.get_by_label("Search the sites").fill(words)
+
+    def find(self, words):
+        self.page.get_by_label("Search the flame graph").fill(words)
 
     def focus(self, selector):
         self.page.locator(selector).first.focus()
@@ -101,6 +104,9 @@ class Tab:
 
     def point(self, ns):
         self.page.mouse.click(*self.locate("memory", ns))
+
+    def double(self, ns, y):
+        self.page.mouse.dblclick(*self.locate("memory", ns, float(y)))
 
     def hover(self, plot, ns, y):
         self.page.mouse.move(*self.locate(plot, ns, float(y)))

@@ -91,7 +91,7 @@ Test(page, the_table_sorts_and_searches_and_the_flame_graph_zooms)
     json_t *const seen =
         browse("'button=At the end' button=Site 'click=th button' 'search=EVALUATE forward' "
                "'click=td summary' search=nothing-like-it "
-               "'click=#flame :text(\"beam_search\")' 'click=#all-frames'");
+               "'click=#flame :text(\"beam_search\")' 'button=All frames'");
     expect_int(sum_where(at(seen, "0.sites"), "text", "", "peak"), int_at(summary, "peak_bytes"));
     expect_contains(text_at(seen, "0.sites.0.text"), "beam_search");
     expect_contains(text_at(seen, "1.sites.0.text"), "log_metrics");

@@ -4,6 +4,12 @@
     [...root.querySelectorAll(selector)].filter((node) => node.checkVisibility());
   const texts = (selector) => all(selector).map((node) => node.innerText);
   const exact = (node) => Number(node.querySelector("data")?.value ?? 0);
+  const share = (node) => ({
+    text: node.innerText,
+    name: node.querySelector(".clipped").innerText,
+    bytes: exact(node),
+    isButton: node.firstChild.localName === "button",
+  });
   const plot = (name) => Bokeh.index.roots.find((view) => view.model.name === name);
   const ns = (seconds) => Math.round(seconds * 1e9);
   const drawn = (name, glyph) =>
@@ -40,9 +46,26 @@
     processes: [...document.querySelectorAll("#process option")].map((option) => option.text),
     figures: Object.fromEntries(all("#figures div").map((node) => [node.firstChild.innerText, exact(node)])),
     moment: { title: texts("#moment-title").join(), notes: texts("#moment-notes").join(), bytes, time },
-    legend: all("#legend li").map((node) => ({ text: node.innerText, bytes: exact(node) })),
+    advice: texts("#advice li").join(),
+    pressed: texts(".choices [aria-pressed=true]").join(),
+    chartBottom: Math.round((memory?.el.getBoundingClientRect().bottom ?? 0) + scrollY),
+    legend: all("#legend li").map(share),
+    modules: all("#modules li").map(share),
+    filter: { conditions: texts(".condition").join(), bytes: all("#filtered").map(exact)[0] ?? 0 },
+    found: {
+      text: texts("#frames-found").join(),
+      bytes: exact(document.querySelector("#frames-found")),
+      frames: [...new Set(all("#flame .found").map((node) => node.title.split(/[ :]/)[0]))].join(),
+    },
     flame: all("#flame button").map((node) => ({ text: node.title, bytes: Number(node.value), width: node.offsetWidth })),
-    sites: all("#site-rows tr").map(({ cells }) => ({ text: cells[0].innerText, peak: exact(cells[3]), end: exact(cells[4]) })),
+    sites: all("#site-rows tr").map(({ cells }) => ({
+      text: cells[0].innerText,
+      module: cells[1].innerText,
+      category: cells[2].innerText,
+      peak: exact(cells[3]),
+      end: exact(cells[4]),
+      most: exact(cells[5]),
+    })),
     tooltip: texts("#tooltip").join(),
     range: memory && { start: ns(memory.model.x_range.start), end: ns(memory.model.x_range.end) },
     painted: memory?.el.checkVisibility() ? painted(memory) : [],

@@ -5,5 +5,5 @@ page_tool = LD_LIBRARY_PATH=$(abspath $(SIM)) PYTHONPATH=build/outside/playwrigh
 .PHONY: page-bench page-picture
 page-bench: all $(SIM_LIBS) $(page_programs) $(T)/bench/workload
 	@$(call page_tool,bench) $(PAGE_BENCH)
-page-picture: all $(SIM_LIBS) $(page_programs)
+page-picture: all $(SIM_LIBS)
 	$(call page_tool,picture) docs/images/page.png

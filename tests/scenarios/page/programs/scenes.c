@@ -46,6 +46,14 @@ SITE static void spike(void)
     OK(cuMemFree(address));
 }
 
+/* The two stacks differ only in the outermost call of descend(), which is beyond a row's text. */
+SCENARIO(two_ways_to_one_row)
+{
+    use_primary(0);
+    for (uint32_t way = 0; way < 2; way++)
+        OK(cuMemFree(descend(64 + way, (3 + 2 * way) * MIB)));
+}
+
 /*
  * ROUNDS times, replaces a block from one of SITES stacks and launches a kernel in a range: five
  * calls. A third of the way through, one block dwarfs the rest until the very next call.

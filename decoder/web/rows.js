@@ -1,0 +1,96 @@
+// The rows of the table of sites. Call stacks that read the same in it are one row.
+
+const SHOWN_CALLERS = 3;
+
+/** The frames that a site's row reads as: a library's line if there is one, and then the user's. */
+export function framesOfRow({ stack }) {
+  const { beneath, own } = stack;
+  return [...(beneath ? [beneath] : []), ...own].slice(0, 1 + SHOWN_CALLERS);
+}
+
+function readingOf(site) {
+  if (!site.stack) return site;
+  const [first, ...callers] = framesOfRow(site);
+  const labels = site.category ? [site.layer, site.category] : [site.library, site.kind];
+  site.reading ??= [first.text, ...callers.map((caller) => caller.brief), ...labels].join("\n");
+  return site.reading;
+}
+
+export const readsAs = (site, key) => readingOf(site) === key;
+
+function sumOf(sites, column) {
+  const sum = (field) => sites.reduce((total, site) => total + site[column][field], 0);
+  return { bytes: sum("bytes"), blocks: sum("blocks") };
+}
+
+/**
+ * The highest points of several sites do not add up, so that of a row comes from the chart's
+ * states. It is exact if no state was thinned away and the chart follows all of the row's sites.
+ */
+function findHighestPoints(track, rows) {
+  const { timeline } = track;
+  const sums = new Map(
+    rows.flatMap((row) => {
+      const sum = { row, bytes: 0 };
+      return row.sites.map((site) => [site, sum]);
+    }),
+  );
+  const bySeries = [];
+  const followed = new Set();
+  const sumAt = (series) => {
+    const site = track.siteOf(series);
+    followed.add(site);
+    return sums.get(site) ?? { row: {}, bytes: 0 };
+  };
+  for (let state = 1; state <= timeline.last; state++) {
+    timeline.eachChange(state, (series, bytes) => {
+      bySeries[series] ??= sumAt(series);
+      bySeries[series].bytes += bytes;
+    });
+    timeline.eachChange(state, (series) => {
+      const { row, bytes } = bySeries[series];
+      row.mostBytes = Math.max(row.mostBytes, bytes);
+    });
+  }
+  for (const row of rows) {
+    row.isMostExact = !timeline.stretch && row.sites.every((site) => followed.has(site));
+  }
+}
+
+/** A row has the members of its first site, with the figures of all its `sites`. */
+export function rowsOf(track, sites) {
+  const groups = new Map();
+  for (const site of sites) {
+    const key = readingOf(site);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(site);
+  }
+  const rows = [...groups].map(([key, group]) => {
+    const [atPeak, atEnd, total] = ["atPeak", "atEnd", "total"].map((column) =>
+      sumOf(group, column),
+    );
+    const mosts = group.map((site) => site.mostBytes ?? 0);
+    const mostBytes = group[0].stack ? Math.max(atPeak.bytes, atEnd.bytes, ...mosts) : 0;
+    return { ...group[0], key, sites: group, atPeak, atEnd, total, mostBytes, isMostExact: true };
+  });
+  const sums = rows.filter((row) => row.sites.length > 1);
+  if (sums.length) findHighestPoints(track, sums);
+  return rows;
+}
+
+/**
+ * For each of a row's sites, the frames that tell it from the others: the innermost and the
+ * outermost of those that not all of them have, in Python if they differ there.
+ */
+export function differencesOf(sites) {
+  const counts = new Map();
+  for (const { stack } of sites) {
+    for (const frame of new Set(stack.frames)) counts.set(frame, (counts.get(frame) ?? 0) + 1);
+  }
+  return sites.map(({ stack }) => {
+    const own = stack.frames.filter((frame) => counts.get(frame) < sites.length);
+    const named = own.filter((frame) => frame.role !== "native");
+    const native = own.findLast((frame) => frame.role === "native");
+    return [...new Set([native, named[0], named.at(-1)])].filter(Boolean);
+  });
+}
