@@ -12,22 +12,25 @@ const NARROWEST_PIXELS = 2;
 const NARROWEST_LABEL_PIXELS = 24;
 const LONGEST_TRUNK = 3;
 
-/** `path` has the frames from the outermost down to this one. */
-function flameNode(frame, parent, colour) {
-  const path = parent ? [...parent.path, frame] : [];
-  return { frame, path, parent, colour, bytes: 0, blocks: 0, children: new Map() };
+/** The first `length` frames of `route` lead to the node. A copy for each would be slow to make. */
+function flameNode(frame, parent, colour, route) {
+  const length = parent ? parent.length + 1 : 0;
+  return { frame, route, length, parent, colour, bytes: 0, blocks: 0, children: new Map() };
 }
 
+const pathTo = ({ route, length }) => route.slice(0, length);
 const startsWith = (path, start) => start.every((frame, i) => path[i] === frame);
 
 /** A node has a band's colour if all of its bytes are in that band. */
 function flameTree(holders, bandOf, depth) {
-  const root = flameNode(makeFrame("all"), null, REST_COLOUR);
+  const root = flameNode(makeFrame("all"), null, REST_COLOUR, []);
   for (const { site, bytes, blocks } of holders) {
     const { colour } = bandOf(site);
     let node = root;
-    for (const frame of pathOf(site, depth)) {
-      if (!node.children.has(frame)) node.children.set(frame, flameNode(frame, node, colour));
+    const route = pathOf(site, depth);
+    for (const frame of route) {
+      if (!node.children.has(frame))
+        node.children.set(frame, flameNode(frame, node, colour, route));
       node = node.children.get(frame);
     }
     for (; node; node = node.parent) {
@@ -52,7 +55,8 @@ function shortenTrunk(root) {
   const name = `${first.frame.name} and ${countText(trunk.length - LONGEST_TRUNK - 1, "more frame")}`;
   Object.assign(first, {
     frame: makeFrame(name),
-    path: kept.parent.path,
+    length: kept.parent.length,
+    route: kept.route,
     children: new Map([[kept.frame, kept]]),
   });
   kept.parent = first;
@@ -70,9 +74,9 @@ function neighbourOf(node, key) {
 /** The node of a path, or undefined if nothing is live there. */
 function nodeAt(node, path) {
   // A shortened trunk stands for several frames, so its children's paths are longer by several.
-  if (node.path.length >= path.length) return node;
+  if (node.length >= path.length) return node;
   const next = [...node.children.values()].find((child) =>
-    startsWith(child.path, path.slice(0, child.path.length)),
+    startsWith(child.route, path.slice(0, child.length)),
   );
   return next && nodeAt(next, path);
 }
@@ -94,7 +98,8 @@ export class Flame {
     this.draw();
   }
 
-  choose({ frame, path }) {
+  choose(node) {
+    const [{ frame }, path] = [node, pathTo(node)];
     const { filter, depth } = this.view;
     const matches = (site) => startsWith(pathOf(site, depth), path);
     const label = `${frame.name} ${frame.spot}`.trim();

@@ -11,8 +11,9 @@ const OPAQUE_SHARE = 1 / 3;
 const isForward = (frame) => frame?.role === "python" && frame.name === "forward";
 
 /** Autograd's thread starts in no code of the user's, so its steps are given a common root. */
-function rooted(path) {
-  return path[0].role === "step" ? [BACKWARD_PASS, ...path] : path;
+function rooted(path, frames) {
+  const outermost = frames.findLast((frame) => frame.role !== "native");
+  return outermost?.role === "step" ? [BACKWARD_PASS, ...path] : path;
 }
 
 /** The user's frames, each under the name of its layer if it is a layer's own code. */
@@ -25,7 +26,7 @@ function ownPath({ frames, own, leadIndex }) {
     else if (isOwn(i)) path.push(...(layer ? [layer] : []), frames[i]);
     if (isOwn(i) || isForward(frames[i])) layer = null;
   }
-  return rooted(path);
+  return rooted(path, frames);
 }
 
 /**
@@ -45,7 +46,7 @@ function pythonPath({ frames, lead }) {
     path.push(frame);
     if (frame.role === "layer") code = path.length;
   });
-  return rooted(path);
+  return rooted(path, frames);
 }
 
 const PATHS = { own: ownPath, python: pythonPath, all: ({ frames }) => frames.toReversed() };

@@ -78,19 +78,29 @@ export function rowsOf(track, sites) {
   return rows;
 }
 
-/**
- * For each of a row's sites, the frames that tell it from the others: the innermost and the
- * outermost of those that not all of them have, in Python if they differ there.
- */
-export function differencesOf(sites) {
+/** Returns a test of whether some of the sites have no frame with the same key. */
+function notSharedBy(sites, keyOf) {
   const counts = new Map();
   for (const { stack } of sites) {
-    for (const frame of new Set(stack.frames)) counts.set(frame, (counts.get(frame) ?? 0) + 1);
+    for (const key of new Set(stack.frames.map(keyOf))) counts.set(key, (counts.get(key) ?? 0) + 1);
   }
+  return (frame) => counts.get(keyOf(frame)) < sites.length;
+}
+
+/**
+ * For each of a row's sites, the frames that tell it from the others, innermost first: one native
+ * frame, and the innermost and the outermost of the rest. Of native frames, an operator of PyTorch
+ * says more than the dispatcher around it.
+ */
+export function differencesOf(sites) {
+  const isOwnPlace = notSharedBy(sites, (frame) => frame);
+  const isOwnName = notSharedBy(sites, (frame) => frame.name);
   return sites.map(({ stack }) => {
-    const own = stack.frames.filter((frame) => counts.get(frame) < sites.length);
-    const named = own.filter((frame) => frame.role !== "native");
-    const native = own.findLast((frame) => frame.role === "native");
-    return [...new Set([native, named[0], named.at(-1)])].filter(Boolean);
+    const own = stack.frames.filter(isOwnPlace);
+    const natives = own.filter((frame) => frame.role === "native");
+    const others = own.filter((frame) => frame.role !== "native");
+    const operators = natives.filter(({ name }) => /^at::(_ops|native)::/.test(name));
+    const native = operators.findLast(isOwnName) ?? operators.at(-1) ?? natives.at(-1);
+    return [...new Set([native, others[0], others.at(-1)])].filter(Boolean);
   });
 }

@@ -176,29 +176,31 @@ export class SiteTable {
 
     const cell = element("details", element("summary.clipped", ...summary));
     const made = this.choosable("tr", row, cell, condition, mark);
-    let members;
-    cell.ontoggle = () => {
-      if (!members) {
-        members = this.makeMembers(sites);
-        made.after(...members);
-        this.showChoice();
-      }
-      for (const member of members) member.hidden = !cell.open;
-    };
+    cell.ontoggle = () => this.showMembers(made, sites, cell.open ? FIRST_ROWS : 0);
     return made;
   }
 
-  makeMembers(unsorted) {
+  /** Puts the first of a row's sites under it, in place of those that are there. */
+  showMembers(row, unsorted, limit) {
+    while (row.nextSibling?.matches(".member")) row.nextSibling.remove();
+    this.drawn = this.drawn.filter(({ choice }) => choice.isConnected);
     const sites = this.sorted(unsorted);
-    return differencesOf(sites).map((frames, i) => {
-      const site = sites[i];
-      const summary = frames.length
-        ? chainOf(frames.map(withoutParameters), (frame) => `${frame.name} ${frame.spot}`)
-        : [element("span.dim", "only the frames that they share")];
-      const cell = stackDisclosure(site, ...summary);
-      const label = `one call stack of ${framesOfRow(site)[0].brief}`;
-      const condition = { key: site, label, matches: (other) => other === site };
-      return this.choosable("tr.member", site, cell, condition);
-    });
+    const differences = differencesOf(sites);
+    const members = sites.slice(0, limit).map((site, i) => this.makeMember(site, differences[i]));
+    if (limit && sites.length > limit) {
+      const more = button("Show more stacks", () => this.showMembers(row, sites, 4 * limit));
+      members.push(element("tr.member", element("td", more)));
+    }
+    row.after(...members);
+    this.showChoice();
+  }
+
+  makeMember(site, differences) {
+    const summary = differences.length
+      ? chainOf(differences.map(withoutParameters), (frame) => `${frame.name} ${frame.spot}`)
+      : [element("span.dim", "only the frames that they share")];
+    const label = `one call stack of ${framesOfRow(site)[0].brief}`;
+    const condition = { key: site, label, matches: (other) => other === site };
+    return this.choosable("tr.member", site, stackDisclosure(site, ...summary), condition);
   }
 }

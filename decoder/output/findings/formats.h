@@ -51,7 +51,6 @@ void gt_finding_print_beneath(FILE *out, const struct gt_finding *finding);
 
 /* Prints the "why" and "try" lines of an out-of-memory finding or a device fault. */
 void gt_finding_explain(FILE *out, const struct gt_finding *finding);
-const char *gt_finding_explanation(const struct gt_finding *finding);
 
 /* Whether formats for people list it on its own. Formats for programs list every finding. */
 bool gt_finding_is_shown(const struct gt_report *report, const struct gt_finding *finding);

@@ -113,13 +113,6 @@ const char *gt_finding_headline(const struct gt_finding *finding)
     }
 }
 
-const char *gt_finding_explanation(const struct gt_finding *finding)
-{
-    struct gt_capture capture;
-    gt_finding_explain(gt_capture_begin(&capture), finding);
-    return gt_capture_end(&capture);
-}
-
 const char *gt_finding_processes(const struct gt_report *report, const struct gt_finding *finding)
 {
     const size_t count = finding->shares.count, all = report->working_processes;

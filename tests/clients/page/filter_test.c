@@ -81,6 +81,16 @@ Test(page_filter, stacks_that_read_the_same_are_one_row_that_unfolds)
     expect_int(count_at(seen, "3.sites"), 1);
 }
 
+Test(page_filter, a_row_of_many_stacks_unfolds_a_few_at_a_time)
+{
+    page_of("ROUNDS=5000 SITES=512 $T/page/scenarios crowd");
+    json_t *const seen = browse("search=descend 'click=td summary' 'button=Show more stacks'");
+    /* A row names three callers, and each of them is one of two lines. */
+    expect_int(count_at(seen, "1.sites"), 8);
+    expect_int(count_at(seen, "2.sites"), 8 + 25);
+    expect_int(count_at(seen, "3.sites"), 8 + 512 / 8);
+}
+
 Test(page_filter, a_program_with_no_model_is_offered_no_choices_that_need_one)
 {
     page_of("$T/page/trainer");

@@ -166,6 +166,25 @@ Test(page_model, a_peak_whose_events_were_dropped_keeps_its_categories)
     expect_one_stack_in_two_categories(at(expect_peak_as_in_summary(), "sites"));
 }
 
+Test(page_model, tensors_from_before_a_checkpoint_leave_the_band_that_they_were_in)
+{
+    expect_status(traced(PROGRAM "layers.py --classes 20 --steps 41"), 0);
+    sh_ok("mv t.gtrace whole.gtrace");
+    /* These put the checkpoint in different parts of a step. The last step keeps its gradients. */
+    for (int chunk_items = 400; chunk_items <= 700; chunk_items += 150) {
+        sh_ok("rm -f t.gtrace; $T/keep/reroll whole.gtrace t.gtrace 100000 %d && "
+              "gputrace report -o page.html t.gtrace",
+              chunk_items);
+        json_t *const seen = browse("'button=Whole run' button=End");
+        expect_contains(text_at(seen, "0.text"), "keeps every event from");
+        expect_categories_of_summary(at(seen, "0.legend"));
+        cr_expect(json_is_false(at(seen, "1.hasNegativeBand")));
+        expect_int(sum_where(at(seen, "2.legend"), "name", "temporaries", "bytes"), 0);
+        expect_int(sum_where(at(seen, "2.legend"), "name", "gradients", "bytes"),
+                   sum_where(at(seen, "2.legend"), "name", "parameters", "bytes"));
+    }
+}
+
 Test(page_model, a_layer_with_no_class_in_the_trace_is_named_by_its_code)
 {
     page_of(PROGRAM "layers.py --no-classes");

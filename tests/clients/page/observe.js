@@ -58,7 +58,7 @@
       frames: [...new Set(all("#flame .found").map((node) => node.title.split(/[ :]/)[0]))].join(),
     },
     flame: all("#flame button").map((node) => ({ text: node.title, bytes: Number(node.value), width: node.offsetWidth })),
-    sites: all("#site-rows tr").map(({ cells }) => ({
+    sites: all("#site-rows tr:has(.number)").map(({ cells }) => ({
       text: cells[0].innerText,
       module: cells[1].innerText,
       category: cells[2].innerText,
@@ -69,6 +69,10 @@
     tooltip: texts("#tooltip").join(),
     range: memory && { start: ns(memory.model.x_range.start), end: ns(memory.model.x_range.end) },
     painted: memory?.el.checkVisibility() ? painted(memory) : [],
+    // The areas are drawn from the top down, so one that stands out of the last has a negative band.
+    hasNegativeBand: column("memory", "Patches", "ys").some((ys, i, areas) =>
+      ys.some((y, x) => y < (areas[i + 1]?.[x] ?? 0)),
+    ),
     marks: column("memory", "Text", "text").join("\n"),
     failures: column("memory", "VSpan", "x").map(ns),
     samples: drawn("memory", "Scatter")[0]?.data_source.data.y,
