@@ -26,11 +26,15 @@ KINDS_BY_TYPE = {
     15: (9,),
     0xE4: (0,),  # a range starts
     0xE5: (0,),  # a range ends
+    0xE7: (9,),  # a pool takes a segment
 }
 TYPES = [*KINDS_BY_TYPE, 1, 1, 1, 1, 2, 3, 8, 13, 0xE4]
 RECORDS = [*range(0x71, 0x79), *range(0xF0, 0xFC)]
 REPEAT, FORGE_MANY_NUMBERS = 0x7F, 12
-FLAGS = (b"\x02", b"\x04", b"\x08", b"\x10", b"\x40", b"\x80\x02", b"\x80\x08")
+FLAGS = (
+    *(b"\x02", b"\x04", b"\x08", b"\x10", b"\x40"),
+    *(b"\x80\x02", b"\x80\x08", b"\x80\x80\x01"),
+)
 PARENT, FLAGGED, DEVICE, THREAD, NAMED, RESULT, LATER = 1, 4, 8, 16, 32, 64, 128
 
 
