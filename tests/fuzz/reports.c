@@ -114,6 +114,7 @@ static void export_as(format *write, const gt_texts *traces, unsigned variant)
 {
     static const enum gt_tier tiers[] = { GT_DEVICE_TIER, GT_TENSOR_TIER, GT_HOST_TIER };
     const enum gt_tier memory = tiers[variant % GT_COUNT_OF(tiers)];
+    const bool has_times = write == gt_export_perfetto || write == gt_export_torch_snapshot;
     struct gt_export job = {
         .trace = traces->items[0],
         .memory = memory,
@@ -125,8 +126,9 @@ static void export_as(format *write, const gt_texts *traces, unsigned variant)
         .times_by_bytes = variant & 8,
         .weight = variant / 3 % (GT_WEIGH_ALLOCATED + 1),
         .counts_blocks = variant & 8,
-        .since = write == gt_export_perfetto ? time_of(variant) : time_of(0),
-        .until = write == gt_export_perfetto ? time_of(variant / 4) : time_of(0),
+        .since = has_times ? time_of(variant) : time_of(0),
+        .until = has_times ? time_of(variant / 4) : time_of(0),
+        .max_events = 10,
         .max_points = 10,
         .open_output = nowhere,
         .on_write_error = on_write_error,
@@ -140,8 +142,9 @@ static void export_as(format *write, const gt_texts *traces, unsigned variant)
 void run_report(const char *path, uint8_t choice)
 {
     static verb *const verbs[] = { leaks, summary, summary_by_range, page, csv, kernels };
-    static format *const formats[] = { gt_export_rmm, gt_export_massif, gt_export_callgrind,
-                                       gt_export_perfetto, gt_export_folded };
+    static format *const formats[] = { gt_export_rmm,       gt_export_massif,
+                                       gt_export_callgrind, gt_export_perfetto,
+                                       gt_export_folded,    gt_export_torch_snapshot };
     const gt_texts traces = { &path, 1, 1 };
     const size_t which = choice % 16;
     if (which < GT_COUNT_OF(verbs))

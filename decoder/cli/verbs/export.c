@@ -5,20 +5,21 @@
 #include "decoder/base/text.h"
 #include "decoder/cli/verbs.h"
 
-#define FORMAT_NAMES "rmm, massif, callgrind, perfetto, folded"
-#define ALL_BUT_PERFETTO "rmm, massif, callgrind, folded"
+#define FORMAT_NAMES "rmm, massif, callgrind, perfetto, folded, torch-snapshot"
+#define OF_ONE_MEMORY "rmm, massif, callgrind, folded"
 
 /* In the order of FORMAT_NAMES. */
 static const struct format {
     const char *name;
     bool (*write)(struct gt_export *job, struct gt_error *error);
-    bool has_gpu_times;
+    bool has_gpu_times, is_binary;
 } formats[] = {
-    { "rmm", gt_export_rmm, false },
-    { "massif", gt_export_massif, false },
-    { "callgrind", gt_export_callgrind, false },
-    { "perfetto", gt_export_perfetto, true },
-    { "folded", gt_export_folded, false },
+    { "rmm", gt_export_rmm, false, false },
+    { "massif", gt_export_massif, false, false },
+    { "callgrind", gt_export_callgrind, false, false },
+    { "perfetto", gt_export_perfetto, true, true },
+    { "folded", gt_export_folded, false, false },
+    { "torch-snapshot", gt_export_torch_snapshot, false, true },
 };
 
 struct request {
@@ -46,18 +47,19 @@ static void take_time(const struct gt_argument *argument)
 #define FIELD(member) GT_FIELD(struct request, member)
 
 static const struct gt_option options[] = {
-    { "format", 0, "NAME", "rmm, massif, callgrind, perfetto or folded", FIELD(format),
-      .choices = FORMAT_NAMES },
+    { "format", 0, "NAME", "rmm, massif, callgrind, perfetto, folded or torch-snapshot",
+      FIELD(format), .choices = FORMAT_NAMES },
     { GT_GROUP(gt_output_options), FIELD(job.output) },
     { GT_GROUP(gt_symbol_options) },
     { GT_PARAGRAPH("For all but perfetto:") },
-    { "memory", 0, "KIND", "device (default), tensor or host", FIELD(job.memory),
-      .choices = "device, tensor, host", .formats = ALL_BUT_PERFETTO },
     { "device", 0, "N", "only that device; rmm needs it if several were used", FIELD(job.device),
-      .max = GT_MAX_DEVICES - 1, .formats = ALL_BUT_PERFETTO },
-    { GT_PARAGRAPH("For massif, callgrind and folded:") },
+      .max = GT_MAX_DEVICES - 1, .formats = OF_ONE_MEMORY ", torch-snapshot" },
+    { GT_PARAGRAPH("For rmm, massif, callgrind and folded:") },
+    { "memory", 0, "KIND", "device (default), tensor or host", FIELD(job.memory),
+      .choices = "device, tensor, host", .formats = OF_ONE_MEMORY },
+    { GT_PARAGRAPH("For massif, callgrind, folded and torch-snapshot:") },
     { "all-frames", 0, NULL, "show libraries' frames too, not only your own",
-      FIELD(job.keeps_all_frames), .formats = "massif, callgrind, folded" },
+      FIELD(job.keeps_all_frames), .formats = "massif, callgrind, folded, torch-snapshot" },
     /* The limits on these are the same as Valgrind's. */
     { GT_PARAGRAPH("For massif:") },
     { "depth", 0, "N", "frames in a tree (default 30)", FIELD(job.depth), .min = 1, .max = 200,
@@ -74,13 +76,17 @@ static const struct gt_option options[] = {
     { "weight", 0, "WHAT", "peak (default), live or allocated", FIELD(job.weight),
       .choices = "peak, live, allocated", .formats = "folded" },
     { "blocks", 0, NULL, "count blocks, not bytes", FIELD(job.counts_blocks), .formats = "folded" },
-    { GT_PARAGRAPH("For perfetto:") },
+    { GT_PARAGRAPH("For perfetto and torch-snapshot:") },
     { "since", 0, "TIME", "leave out what came before, such as 90s, -10m or 03:12:45",
-      FIELD(job.since), .take = take_time, .formats = "perfetto" },
+      FIELD(job.since), .take = take_time, .formats = "perfetto, torch-snapshot" },
     { "until", 0, "TIME", "leave out what came after", FIELD(job.until), .take = take_time,
-      .formats = "perfetto" },
+      .formats = "perfetto, torch-snapshot" },
+    { GT_PARAGRAPH("For perfetto:") },
     { "max-points", 0, "N", "thin each memory counter to this many (default 300000)",
       FIELD(job.max_points), .min = 10, .max = 1000000000, .formats = "perfetto" },
+    { GT_PARAGRAPH("For torch-snapshot:") },
+    { "max-events", 0, "N", "keep only the last N events (default 100000)", FIELD(job.max_events),
+      .min = 1, .max = 10000000, .formats = "torch-snapshot" },
     { 0 },
 };
 
@@ -103,7 +109,8 @@ static int run(int argc, char **argv)
                                         .threshold_percent = 1,
                                         .max_snapshots = 100,
                                         .detailed_frequency = 10,
-                                        .max_points = 300000 } };
+                                        .max_points = 300000,
+                                        .max_events = 100000 } };
     const uint64_t given = gt_options_parse(argc, argv, &request);
     if (request.format < 0)
         gt_usage_error("choose a --format: " FORMAT_NAMES);
@@ -114,8 +121,8 @@ static int run(int argc, char **argv)
         gt_usage_error("--device does not apply to host memory");
     job.trace = gt_trace_argument(argc, argv);
 
-    if (format->write == gt_export_perfetto && !job.output && isatty(STDOUT_FILENO))
-        gt_die("Perfetto's format is binary; name a file with -o");
+    if (format->is_binary && !job.output && isatty(STDOUT_FILENO))
+        gt_die("the %s format is binary; name a file with -o", format->name);
     job.open_output = gt_output_open;
     job.on_write_error = gt_output_finish;
 
@@ -135,8 +142,9 @@ const struct gt_verb gt_verb_export = {
     .summary = "write a trace in another tool's format",
     .example = "export --format perfetto -o app.pftrace app.host.1234.gtrace",
     .usage = "export --format NAME [options] TRACE",
-    .description = "Writes one trace for RAPIDS' replay benchmark, ms_print and massif-visualizer, "
-                   "KCachegrind and callgrind_annotate, Perfetto, or flame-graph tools.",
+    .description =
+        "Writes one trace for RAPIDS' replay benchmark, ms_print and massif-visualizer, "
+        "KCachegrind and callgrind_annotate, Perfetto, flame-graph tools, or PyTorch's memory_viz.",
     .options = options,
     .run = run,
 };

@@ -89,10 +89,37 @@ bool gt_export_check_scope(struct gt_export *job, bool needs_one_device, struct 
                            what, list);
         job->device = last;
     }
-    if (job->memory == GT_TENSOR_TIER && gt_model_why_tensors_lack(model))
+    if ((job->memory == GT_TENSOR_TIER || job->shows_tensors_too) &&
+        gt_model_why_tensors_lack(model))
         gt_warn("%s", gt_model_why_tensors_lack(model));
-    if (job->memory == GT_DEVICE_TIER && is_used(model, GT_TENSOR_TIER, job->device))
+    if (job->memory == GT_DEVICE_TIER && !job->shows_tensors_too &&
+        is_used(model, GT_TENSOR_TIER, job->device))
         gt_warn("this shows an allocator's segments; --memory tensor shows the tensors in them");
+    return true;
+}
+
+bool gt_export_choose_times(const struct gt_export *job, uint64_t *first_ns, uint64_t *last_ns,
+                            struct gt_error *error)
+{
+    const struct gt_model *const model = job->replay.model;
+    const uint64_t wall_ns = model->process.wall_ns;
+    const int64_t since_ns =
+        job->since.form ? gt_time_elapsed_ns(&job->since, wall_ns, model->time_ns) : 0;
+    const int64_t until_ns =
+        job->until.form ? gt_time_elapsed_ns(&job->until, wall_ns, model->time_ns) : INT64_MAX;
+    *first_ns = (uint64_t)GT_MAX(since_ns, 0);
+    *last_ns = (uint64_t)until_ns;
+    if (until_ns < 0 || *first_ns > GT_MIN(*last_ns, model->time_ns))
+        return gt_fail(error, "--since and --until leave nothing of %s, which is %s long",
+                       job->trace, gt_duration_text(model->time_ns));
+    const uint64_t from_ns = gt_replay_events_from_ns(&job->replay);
+    if (from_ns && *last_ns <= from_ns)
+        return gt_fail(error, "--until leaves nothing of %s, since %s", job->trace,
+                       gt_replay_rolled_text(&job->replay));
+    if (from_ns && *first_ns <= from_ns) {
+        gt_replay_warn_if_rolled(&job->replay, "the export begins there");
+        *first_ns = from_ns + 1;
+    }
     return true;
 }
 

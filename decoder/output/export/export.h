@@ -2,8 +2,8 @@
  * export: writes one trace in another tool's format.
  *
  * A format opens its output only once it knows that it will not refuse the trace, so a refusal
- * leaves an existing file alone. No format keeps the events, so the memory that it needs depends
- * on the number of sites and live blocks, and not on the length of the trace.
+ * leaves an existing file alone. No format keeps more than a fixed number of events, so its memory
+ * depends on the number of sites and live blocks, and not on the length of the trace.
  */
 #pragma once
 
@@ -28,9 +28,9 @@ struct gt_export {
     enum gt_weight weight;
     bool counts_blocks;
 
-    /* For Perfetto. */
+    /* For Perfetto and PyTorch's snapshot. */
     struct gt_time since, until;
-    uint64_t max_points;
+    uint64_t max_points, max_events;
 
     /* Opens `output`, and does not return if it cannot. */
     FILE *(*open_output)(const char *path);
@@ -40,7 +40,8 @@ struct gt_export {
     /* The caller closes whichever of these is open afterwards, even if the export failed. */
     struct gt_replay replay;
     FILE *out;
-    bool has_stopped; /* that replay ended before the trace did */
+    bool shows_tensors_too; /* set by a format that shows them inside the device memory */
+    bool has_stopped;       /* that replay ended before the trace did */
 };
 
 bool gt_export_rmm(struct gt_export *job, struct gt_error *error);
@@ -48,6 +49,7 @@ bool gt_export_massif(struct gt_export *job, struct gt_error *error);
 bool gt_export_callgrind(struct gt_export *job, struct gt_error *error);
 bool gt_export_perfetto(struct gt_export *job, struct gt_error *error);
 bool gt_export_folded(struct gt_export *job, struct gt_error *error);
+bool gt_export_torch_snapshot(struct gt_export *job, struct gt_error *error);
 
 /* The rest is for the formats. */
 
@@ -80,6 +82,13 @@ bool gt_export_check_scope(struct gt_export *job, bool needs_one_device, struct 
  */
 bool gt_export_read_sites(struct gt_export *job, struct gt_sites *sites, struct gt_history *history,
                           struct gt_error *error);
+
+/*
+ * Call this after a survey. It works out the times of --since and --until, and refuses those that
+ * leave nothing. In a rolled trace the first is no earlier than the first event.
+ */
+bool gt_export_choose_times(const struct gt_export *job, uint64_t *first_ns, uint64_t *last_ns,
+                            struct gt_error *error);
 
 /* Returns the output, which the first call opens. */
 FILE *gt_export_output(struct gt_export *job);

@@ -84,32 +84,6 @@ static bool open_to_count(struct gt_export *job, struct census *census, struct g
     return true;
 }
 
-static bool choose_times(struct gt_perfetto *perfetto, const struct gt_model *model,
-                         struct gt_error *error)
-{
-    const struct gt_export *const job = perfetto->job;
-    const uint64_t wall_ns = model->process.wall_ns;
-    const int64_t since_ns =
-        job->since.form ? gt_time_elapsed_ns(&job->since, wall_ns, model->time_ns) : 0;
-    const int64_t until_ns =
-        job->until.form ? gt_time_elapsed_ns(&job->until, wall_ns, model->time_ns) : INT64_MAX;
-    perfetto->since_ns = (uint64_t)GT_MAX(since_ns, 0);
-    perfetto->until_ns = (uint64_t)until_ns;
-    if (until_ns < 0 || perfetto->since_ns > GT_MIN(perfetto->until_ns, model->time_ns))
-        return gt_fail(error, "--since and --until leave nothing of %s, which is %s long",
-                       job->trace, gt_duration_text(model->time_ns));
-    const uint64_t from_ns = gt_replay_events_from_ns(&job->replay);
-    if (from_ns && perfetto->until_ns <= from_ns)
-        return gt_fail(error, "--until leaves nothing of %s, since %s", job->trace,
-                       gt_replay_rolled_text(&job->replay));
-    if (from_ns && perfetto->since_ns <= from_ns) {
-        gt_replay_warn_if_rolled(&job->replay, "the export begins there");
-        perfetto->since_ns = from_ns + 1;
-    }
-    perfetto->seek_ns = GT_MAX(perfetto->since_ns, 1) - 1;
-    return true;
-}
-
 static bool count_points_shown(struct gt_perfetto *perfetto, uint64_t *points,
                                struct gt_error *error)
 {
@@ -142,8 +116,9 @@ static bool survey(struct gt_perfetto *perfetto, struct gt_error *error)
         return false;
     gt_replay_run_to_end(&job->replay);
     const struct gt_model *const model = job->replay.model;
-    if (!choose_times(perfetto, model, error))
+    if (!gt_export_choose_times(job, &perfetto->since_ns, &perfetto->until_ns, error))
         return false;
+    perfetto->seek_ns = GT_MAX(perfetto->since_ns, 1) - 1;
     perfetto->pid = model->process.pid;
     perfetto->has_gpu_times = model->process.had_cupti || model->kernels;
     for (size_t i = 0; i < GT_MAX_DEVICES; i++) {

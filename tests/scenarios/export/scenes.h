@@ -5,7 +5,8 @@
 
 #define SLOW_MACHINE_SECONDS 300
 
-static const char *const formats[] = { "rmm", "massif", "callgrind", "perfetto", "folded", NULL };
+static const char *const formats[] = { "rmm",    "massif",         "callgrind", "perfetto",
+                                       "folded", "torch-snapshot", NULL };
 
 static inline void trace_scene(const char *settings, const char *scene)
 {

@@ -19,8 +19,8 @@ Test(export_usage, a_flag_of_another_format_is_refused)
         const char *flag, *formats;
     } flags[] = {
         { "--memory device", "rmm, massif, callgrind, folded" },
-        { "--device 0", "rmm, massif, callgrind, folded" },
-        { "--all-frames", "massif, callgrind, folded" },
+        { "--device 0", "rmm, massif, callgrind, folded, torch-snapshot" },
+        { "--all-frames", "massif, callgrind, folded, torch-snapshot" },
         { "--depth 3", "massif" },
         { "--threshold 0.5", "massif" },
         { "--max-snapshots 20", "massif" },
@@ -28,9 +28,10 @@ Test(export_usage, a_flag_of_another_format_is_refused)
         { "--time-unit B", "massif" },
         { "--weight live", "folded" },
         { "--blocks", "folded" },
-        { "--since -1h", "perfetto" },
-        { "--until 1h", "perfetto" },
+        { "--since -1h", "perfetto, torch-snapshot" },
+        { "--until 1h", "perfetto, torch-snapshot" },
         { "--max-points 10", "perfetto" },
+        { "--max-events 10", "torch-snapshot" },
     };
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
         for (const char *const *format = formats; *format; format++) {
@@ -49,7 +50,8 @@ Test(export_usage, mistakes_are_named_and_the_output_is_left_alone)
 {
     trace_scene("", "training");
     sh_ok("cp t.gtrace u.gtrace; echo text >v.gtrace");
-    expect_refusal("t.gtrace", "choose a --format: rmm, massif, callgrind, perfetto, folded");
+    expect_refusal("t.gtrace",
+                   "choose a --format: rmm, massif, callgrind, perfetto, folded, torch-snapshot");
     expect_refusal("--format pprof t.gtrace", "not 'pprof'");
     expect_refusal("--format rmm", "name a trace");
     expect_refusal("--format rmm t.gtrace u.gtrace", "name one trace, not 2");
@@ -61,6 +63,9 @@ Test(export_usage, mistakes_are_named_and_the_output_is_left_alone)
     expect_refusal("--format folded --device 1 t.gtrace",
                    "no device memory on device 1, only on 0");
     expect_refusal("--format folded --memory host --device 0 t.gtrace", "host memory");
+    expect_refusal("--format torch-snapshot --max-events 0 t.gtrace", "from 1 to");
+    expect_refusal("--format torch-snapshot --since 9d t.gtrace", "leave nothing");
+    expect_refusal("--format torch-snapshot --device 1 t.gtrace", "only on 0");
     expect_refusal("--format perfetto --since soon t.gtrace", "takes a time");
     expect_refusal("--format perfetto --since 9d t.gtrace", "leave nothing");
     expect_refusal("--format perfetto --since 2ns --until 1ns t.gtrace", "leave nothing");
@@ -81,4 +86,6 @@ Test(export_usage, a_terminal_is_not_sent_binary_data)
         sh("script -qec 'gputrace export --format perfetto t.gtrace' </dev/null");
     expect_status(ran, 2);
     expect_contains(ran.out, "name a file with -o");
+    expect_status(sh("script -qec 'gputrace export --format torch-snapshot t.gtrace' </dev/null"),
+                  2);
 }

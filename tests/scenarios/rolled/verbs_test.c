@@ -35,6 +35,7 @@ Test(rolled_verbs, every_report_says_from_when_it_has_every_event)
                                   "export --format massif",
                                   "export --format callgrind",
                                   "export --format folded",
+                                  "export --format torch-snapshot",
                                   text_of("export --format perfetto --until %ldns",
                                           from_ns + 1000) };
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)

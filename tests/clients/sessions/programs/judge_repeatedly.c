@@ -35,9 +35,10 @@ static struct gt_policy read_policy(const char *baseline, const char *suppressio
 
 static void export_in_every_format(const char *trace, FILE *out)
 {
-    bool (*const formats[])(struct gt_export *, struct gt_error *) = {
-        gt_export_rmm, gt_export_massif, gt_export_callgrind, gt_export_perfetto, gt_export_folded
-    };
+    bool (*const formats[])(struct gt_export *,
+                            struct gt_error *) = { gt_export_rmm,       gt_export_massif,
+                                                   gt_export_callgrind, gt_export_perfetto,
+                                                   gt_export_folded,    gt_export_torch_snapshot };
     for (size_t i = 0; i < GT_COUNT_OF(formats); i++) {
         struct gt_export job = { .trace = trace,
                                  .out = out,
@@ -45,7 +46,8 @@ static void export_in_every_format(const char *trace, FILE *out)
                                  .depth = 30,
                                  .max_snapshots = 100,
                                  .detailed_frequency = 10,
-                                 .max_points = 100 };
+                                 .max_points = 100,
+                                 .max_events = 100 };
         struct gt_error error;
         if (!formats[i](&job, &error))
             printf("not exported: %s\n", error.message);
