@@ -92,7 +92,7 @@ function notSharedBy(sites, keyOf) {
  * frame, and the innermost and the outermost of the rest. Of native frames, an operator of PyTorch
  * says more than the dispatcher around it.
  */
-export function differencesOf(sites) {
+function tellingFrames(sites) {
   const isOwnPlace = notSharedBy(sites, (frame) => frame);
   const isOwnName = notSharedBy(sites, (frame) => frame.name);
   return sites.map(({ stack }) => {
@@ -103,4 +103,37 @@ export function differencesOf(sites) {
     const native = operators.findLast(isOwnName) ?? operators.at(-1) ?? natives.at(-1);
     return [...new Set([native, others[0], others.at(-1)])].filter(Boolean);
   });
+}
+
+/** For each site, its frame where the stacks first part, going from the outermost inwards. */
+function partingFrames(sites) {
+  const frameAt = (depth) => sites.map(({ stack }) => stack.frames.at(-depth));
+  let depth = 1;
+  while (frameAt(depth).every((frame, _, [first]) => frame && frame === first)) depth++;
+  return frameAt(depth).map((frame) => (frame ? [frame] : []));
+}
+
+/** The indices of the lists, grouped where the lists read the same. */
+function alikeAmong(lists) {
+  const groups = new Map();
+  lists.forEach((frames, i) => {
+    const text = frames.map((frame) => frame.text).join("\n");
+    if (!groups.has(text)) groups.set(text, []);
+    groups.get(text).push(i);
+  });
+  return [...groups.values()];
+}
+
+/** For each of a row's sites, a few frames that no other has in the same order, if there are any. */
+export function differencesOf(sites) {
+  let lists = tellingFrames(sites);
+  if (alikeAmong(lists).length === 1) lists = partingFrames(sites);
+  for (const indices of alikeAmong(lists)) {
+    if (indices.length === 1 || indices.length === sites.length) continue;
+    const more = differencesOf(indices.map((i) => sites[i]));
+    indices.forEach((index, i) => {
+      lists[index].push(...more[i]);
+    });
+  }
+  return lists;
 }

@@ -49,7 +49,9 @@ function withoutParameters(frame) {
 }
 
 function stackDisclosure(site, ...summary) {
-  return disclosure("details", element("summary.clipped", ...summary), () => [
+  const line = element("summary.clipped", ...summary);
+  line.title = line.textContent;
+  return disclosure("details", line, () => [
     stackElement(site.stack),
     site.api ? element("p.stack.dim", `from ${site.api}`) : "",
   ]);

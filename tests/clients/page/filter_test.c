@@ -89,6 +89,11 @@ Test(page_filter, a_row_of_many_stacks_unfolds_a_few_at_a_time)
     expect_int(count_at(seen, "1.sites"), 8);
     expect_int(count_at(seen, "2.sites"), 8 + 25);
     expect_int(count_at(seen, "3.sites"), 8 + 512 / 8);
+    for (int i = 1; i <= 512 / 8; i++) {
+        json_t *const sites = at(seen, "3.sites");
+        const char *const text = text_at(json_array_get(sites, i), "text");
+        expect_int(json_array_size(rows_where(sites, "text", text)), 1);
+    }
 }
 
 Test(page_filter, a_program_with_no_model_is_offered_no_choices_that_need_one)
