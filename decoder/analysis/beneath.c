@@ -9,6 +9,12 @@ bool gt_line_stands_out(const struct gt_holder *line, uint64_t total_bytes)
     return line->kind == GT_TENSOR && line->amount.bytes > total_bytes / 3;
 }
 
+/* PyTorch's function behind `model.to(device)`, `model.cuda()` and `model.half()`. */
+static bool moves_model(const struct gt_frame *frame)
+{
+    return frame->is_in_framework && !strcmp(frame->function, "_apply");
+}
+
 const struct gt_frame *gt_frame_beneath_line(const struct gt_stack *stack)
 {
     const struct gt_frame *best = NULL;
@@ -17,9 +23,8 @@ const struct gt_frame *gt_frame_beneath_line(const struct gt_stack *stack)
         const struct gt_frame *const frame = &stack->frames.items[i];
         if (!frame->is_python || !frame->file || gt_frame_calls_layer(frame))
             continue;
-        /* Under `model.to(device)` there is nothing more to learn. */
-        if (!strcmp(frame->function, "_apply") && frame->is_in_framework)
-            return NULL;
+        if (moves_model(frame))
+            return frame;
         const int rank = frame->is_in_package && !frame->is_in_framework ? 3
                          : !strcmp(frame->function, "forward")           ? 2
                                                                          : 1;
@@ -57,6 +62,7 @@ static void add_holder(library_lines *lines, struct gt_table *positions,
     const struct library_line line = {
         .part = { .layer = is_in_own_layer ? gt_layer_of_frame(stack, index) : NULL,
                   .function = frame->function,
+                  .moves_model = moves_model(frame),
                   .file = gt_keep(in_package ? in_package : frame->file, SIZE_MAX) },
         .line = frame->line,
     };
@@ -95,14 +101,17 @@ gt_library_parts gt_beneath_line(const gt_holders *holders, const struct gt_hold
     gt_library_parts parts = { 0 };
     GT_EACH(each, &lines) {
         const size_t position = gt_position_of(&positions, key_of(&each->part));
-        if (position == parts.count)
-            GT_PUSH(&parts, (struct gt_library_part){ .layer = each->part.layer,
-                                                      .function = each->part.function,
-                                                      .file = each->part.file });
+        if (position == parts.count) {
+            GT_PUSH(&parts, each->part);
+            parts.items[position].amount = (struct gt_amount){ 0 };
+        }
         add_line(&parts.items[position], each);
     }
     gt_table_clear(&positions, NULL);
     free(lines.items);
     GT_RANK(&parts, amount.bytes);
+    /* The user's line then says the same already. */
+    if (parts.count == 1 && parts.items[0].moves_model)
+        parts.count = 0;
     return parts;
 }

@@ -16,6 +16,7 @@ struct gt_library_part {
     struct gt_amount amount;
     unsigned lines[GT_MAX_LINES_OF_FUNCTION]; /* those that held most come first; 0 for none */
     bool has_more_lines;
+    bool moves_model; /* it is the function behind `model.to(device)` */
 };
 
 /* The parts that held most come first. The caller frees the list. */

@@ -3,7 +3,7 @@
 #include "decoder/base/ranking.h"
 #include "decoder/base/text.h"
 
-#define MAX_PART_ROWS 4
+#define MAX_PART_ROWS 5
 #define SMALLEST_PART_SHARE 20 /* a part below a twentieth of its line gets no row */
 
 static json_t *bytes_json(uint64_t bytes)
@@ -14,6 +14,8 @@ static json_t *bytes_json(uint64_t bytes)
 /* Such as "GPT2Attention: eager_attention_forward (modeling_gpt2.py:66, 54, 72, ...)". */
 static const char *part_text(const struct gt_library_part *part)
 {
+    if (part->moves_model)
+        return "moving the model to the device";
     const char *place = basename(part->file);
     for (size_t i = 0; i < GT_MAX_LINES_OF_FUNCTION && part->lines[i]; i++)
         place = gt_keepf("%s%s%u", place, i ? ", " : ":", part->lines[i]);

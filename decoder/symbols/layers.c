@@ -69,7 +69,8 @@ static struct call call_around(const struct gt_stack *stack, size_t start)
         call.name = frame->is_python ? frame->class_name : NULL;
     }
     if (!call.name && call.code)
-        call.name = gt_keepf("%s (%s)", call.code->function, basename(call.code->file));
+        call.name =
+            gt_keepf("%s (%s:%u)", call.code->function, basename(call.code->file), call.code->line);
     return call;
 }
 

@@ -11,7 +11,7 @@
  * pass, such as "SoftmaxBackward0". Returns NULL for a stack that is in neither.
  *
  * Traces of format 1 have no classes, and neither do those of PyTorch before 2.1. The layer is then
- * named by its code, as in "forward (modeling_llama.py)".
+ * named by its code, as in "forward (modeling_llama.py:164)".
  */
 const char *gt_layer_of(const struct gt_stack *stack);
 
