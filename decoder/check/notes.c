@@ -151,7 +151,8 @@ static void add_pool_use(pool_uses *uses, struct gt_model *model, const struct g
         return;
     const struct gt_rule *const pool =
         gt_builtin_pool_of(gt_stack_resolve(&model->catalog, group->stack), is_from_rmm);
-    if (!pool)
+    /* An expandable segment may get pages for a tensor that then fails, and so hide nothing. */
+    if (!pool || (group->kind == GT_VMM && model->has_tensors && !strcmp(pool->name, "PyTorch")))
         return;
     const bool is_on_host = gt_is_on_host(group->kind, group->flags);
     struct pool_use *use = NULL;

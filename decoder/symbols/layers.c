@@ -9,6 +9,10 @@ const char *gt_backward_step_of(const struct gt_frame *frame)
         const char *pattern, *name;
     } chores[] = {
         { "AccumulateGrad::*", "AccumulateGrad" },
+        { "CopyBackwards::*", "CopyBackwards" },
+        { "CopySlices::*", "CopySlices" },
+        { "CppNode<*", "a custom operator" },
+        { "Node::operator()*", "an unnamed step" },
         { "InputMetadata::*reduce*", "summing a broadcast gradient" },
         { "validate_outputs*", "summing a broadcast gradient" },
         { "InputBuffer::*", "adding up gradients" },
@@ -96,20 +100,26 @@ static const char *custom_step_within(const struct gt_stack *stack, size_t end)
     for (size_t i = 0; i < end; i++) {
         const struct gt_frame *const frame = &stack->frames.items[i];
         if (frame->is_python && frame->file && !strcmp(frame->function, "backward"))
-            return gt_keepf("backward (%s)", basename(frame->file));
+            return strstr(frame->file, "/torch/_functorch/")
+                       ? gt_keepf("CompiledFunctionBackward")
+                       : gt_keepf("backward in %s", basename(frame->file));
     }
     return NULL;
 }
 
-const char *gt_layer_of(const struct gt_stack *stack)
+const char *gt_backward_step_in(const struct gt_stack *stack)
 {
     const size_t sign = innermost_sign(stack);
-    if (sign == NO_FRAME)
+    if (sign == NO_FRAME || stack->frames.items[sign].is_python)
         return NULL;
-    if (stack->frames.items[sign].is_python)
-        return gt_layer_of_frame(stack, 0);
     const char *const custom = custom_step_within(stack, sign);
     return custom ? custom : gt_backward_step_of(&stack->frames.items[sign]);
+}
+
+const char *gt_layer_of(const struct gt_stack *stack)
+{
+    const char *const step = gt_backward_step_in(stack);
+    return step ? step : gt_layer_of_frame(stack, 0);
 }
 
 static bool is_built_in(const struct call *call)

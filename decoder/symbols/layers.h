@@ -26,3 +26,6 @@ bool gt_frame_calls_layer(const struct gt_frame *frame);
 
 /* If this frame of autograd's is a step of the backward pass, returns its name. Otherwise NULL. */
 const char *gt_backward_step_of(const struct gt_frame *frame);
+
+/* The innermost such step on the stack, unless a layer is being run again within it. Or NULL. */
+const char *gt_backward_step_in(const struct gt_stack *stack);

@@ -101,7 +101,9 @@ static void interpret(struct gt_stack *stack, const unread_list *unread)
         stack->user = gt_owners_assign(&stack->frames);
         find_problems(stack, unread);
         const struct gt_frame *const lead = &stack->frames.items[stack->user];
-        const char *const step = lead->is_adopted ? gt_backward_step_of(lead) : NULL;
+        const char *const step = lead->is_adopted && (!lead->is_python || lead->is_in_framework)
+                                     ? gt_backward_step_in(stack)
+                                     : NULL;
         stack->is_backward_step = step;
         stack->site = step ? gt_keepf("%s (backward pass)", step) : gt_frame_text(lead);
     }

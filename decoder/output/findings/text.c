@@ -47,7 +47,7 @@ void gt_finding_print_beneath(FILE *out, const struct gt_finding *finding)
         GT_PUSH(&holders, line);
     const gt_library_parts parts = gt_beneath_line(&holders, &line, GT_BY_LINE);
     if (parts.count)
-        fputs("  which that line allocated in\n", out);
+        fputs("  under that line, they were made in\n", out);
     gt_library_parts_print(out, &parts, finding->amount.bytes, "  ");
     free(parts.items);
     free(holders.items);

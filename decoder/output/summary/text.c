@@ -72,10 +72,12 @@ static void print_held(FILE *out, const struct gt_summary *summary, size_t limit
 {
     const gt_holders *const tensors = &summary->held_tensors;
     const char *const from_cuda = gt_size_text(gt_holders_bytes(&summary->held));
-    const char *const what = summary->since_ns < 0
-                                 ? "Held"
-                                 : gt_keepf("Allocated since %s and still held",
-                                            gt_duration_text((uint64_t)summary->since_ns));
+    const char *const what =
+        summary->since_ns < 0
+            ? "Held"
+            : gt_keepf("Allocated since %s and still held",
+                       summary->since_ns ? gt_duration_text((uint64_t)summary->since_ns)
+                                         : "the start");
     const char *const size =
         tensors->count ? gt_keepf("%s of tensors", gt_size_text(gt_holders_bytes(tensors)))
                        : from_cuda;

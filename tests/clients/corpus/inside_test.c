@@ -49,6 +49,7 @@ Test(inside, gpt2_has_the_right_categories_and_advice_however_it_is_trained)
     expect_contains(report, "GPT2Attention: eager_attention_forward (modeling_gpt2.py:");
     expect_contains(report, "NewGELUActivation: forward (activations.py:");
     expect_contains(report, "by category: activations ");
+    expect_lacks(sh("gputrace leaks traces/gpt2-dies_in_backward").out, "unchecked");
     expect_lacks(sh_ok("gputrace summary traces/gpt2-dies_in_backward").out, "torch::autograd");
 
     static const char *const rolled[] = { "accumulation-wide", "killed", "dies_in_backward" };
