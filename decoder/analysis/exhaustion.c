@@ -177,7 +177,10 @@ static enum gt_blame find_blame(const struct gt_exhaustion *exhaustion)
         return GT_BLAME_DRIVER;
     if (cause == GT_FRAGMENTED)
         return GT_BLAME_FRAGMENTATION;
-    if (exhaustion->cached_bytes && exhaustion->cached_bytes >= exhaustion->request.bytes &&
+    /* A failed load or launch has no size, and a cache that is a sliver would not have saved it. */
+    const uint64_t wanted_bytes =
+        exhaustion->request.bytes ? exhaustion->request.bytes : exhaustion->held_bytes / 10;
+    if (exhaustion->cached_bytes && exhaustion->cached_bytes >= wanted_bytes &&
         (cause == GT_CACHED || exhaustion->cached_bytes > exhaustion->held_bytes))
         return GT_BLAME_CACHE;
     return used_bytes + exhaustion->request.bytes < exhaustion->total_bytes / 2 ? GT_BLAME_UNKNOWN

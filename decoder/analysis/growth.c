@@ -72,7 +72,8 @@ static bool add_parts(struct search *search, const gt_groups *groups, const stru
         if (!(own > 0))
             continue;
         all_gains += own;
-        if (gt_is_in_only_forward_pass(&search->healthy, *group))
+        if (gt_is_in_only_forward_pass(&search->healthy, *group) ||
+            gt_is_in_only_training_step(search->model, *group))
             continue;
         own_gains += own;
         GT_PUSH(&search->found, (struct gt_growth){ *group, series.floors[trend->end], own });

@@ -102,6 +102,12 @@ bool gt_is_in_only_forward_pass(struct gt_healthy_rises *rises, const struct gt_
     return calls->is_single;
 }
 
+bool gt_is_in_only_training_step(const struct gt_model *model, const struct gt_group *group)
+{
+    return group->origins.pass >= GT_FROM_BACKWARD &&
+           model->devices[group->device]->tensors.backward_runs == 1;
+}
+
 bool gt_inputs_are_growing(const struct gt_healthy_rises *rises)
 {
     size_t stacks = 0, growing = 0;

@@ -27,6 +27,12 @@ bool gt_is_loading(const struct gt_model *model, const gt_groups *groups,
  */
 bool gt_is_in_only_forward_pass(struct gt_healthy_rises *rises, const struct gt_group *group);
 
+/*
+ * Whether the group belongs to the only backward pass, or to the optimizer's step after it. Those
+ * make the gradients and the optimizer's state layer by layer.
+ */
+bool gt_is_in_only_training_step(const struct gt_model *model, const struct gt_group *group);
+
 /* Whether many tensors get larger together, as they do when the inputs are sorted by length. */
 bool gt_inputs_are_growing(const struct gt_healthy_rises *rises);
 

@@ -9,8 +9,11 @@ void gt_lifetimes_on_begin(struct gt_model *model, const struct gt_block *tensor
 {
     if (!gt_group_is_device_tensors(tensor->group))
         return;
-    struct gt_pass *const pass = &tensors_of(model, tensor->group)->pass;
+    struct gt_tensors *const tensors = tensors_of(model, tensor->group);
+    struct gt_pass *const pass = &tensors->pass;
     const uint8_t origin = tensor->group->origins.pass;
+    tensors->backward_runs += origin == GT_FROM_BACKWARD && !tensors->is_in_backward_run;
+    tensors->is_in_backward_run = origin == GT_FROM_BACKWARD;
     /* Another thread, such as one that fetches the next batch, does not interrupt a pass. */
     if (!origin && tensor->tid != pass->tid)
         return;

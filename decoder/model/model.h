@@ -237,6 +237,8 @@ struct gt_tensors {
     uint64_t peak_bytes, peak_time_ns; /* of those allocated; 0 if there never was one */
     uint64_t peak_count, peak_seq, peak_reserved_bytes;
     struct gt_pass pass;
+    uint64_t backward_runs; /* unbroken runs of tensors that a backward pass made */
+    bool is_in_backward_run;
     uint64_t allocated_at_python_end_bytes, reserved_at_python_end_bytes;
     struct gt_curve allocated_curve, reserved_curve;
 };

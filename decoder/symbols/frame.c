@@ -59,8 +59,7 @@ bool gt_frame_is_in_nvidia_binary(const struct gt_frame *frame)
 
 static bool is_cuda(const struct gt_frame *frame)
 {
-    if (frame->is_cuda_entry || gt_frame_is_in_nvidia_binary(frame) ||
-        GT_MATCHES(frame->module, "librmm[.-]*", "libcudf[.-]*"))
+    if (frame->is_cuda_entry || gt_frame_is_in_nvidia_binary(frame))
         return true;
     /*
      * Where the source file is known we go by it, since users too write functions with names such
@@ -100,6 +99,9 @@ void gt_frame_classify(struct gt_frame *frame)
                                       : GT_OWNER_USER;
     frame->owner_by_paths = frame->owner;
     gt_headers_correct(frame);
+    /* The first release took these for the user's, and its baselines depend on owner_by_paths. */
+    if (GT_MATCHES(frame->module, "librmm[.-]*", "libcudf[.-]*"))
+        frame->owner = GT_OWNER_CUDA;
 }
 
 const char *gt_frame_text(const struct gt_frame *frame)

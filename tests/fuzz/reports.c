@@ -62,11 +62,11 @@ static void summary(const gt_texts *traces, unsigned variant)
               (struct gt_summary_options){ .at = time_of(variant), .since = time_of(variant / 4) });
 }
 
-static void summary_by_range(const gt_texts *traces, unsigned variant)
+static void summary_by(const gt_texts *traces, unsigned variant)
 {
     summarise(traces, (struct gt_summary_options){ .at = time_of(variant),
                                                    .since = time_of(variant / 4),
-                                                   .by = GT_BY_RANGE });
+                                                   .by = GT_BY_RANGE + variant % 3 });
 }
 
 static void page(const gt_texts *traces, unsigned variant)
@@ -141,7 +141,7 @@ static void export_as(format *write, const gt_texts *traces, unsigned variant)
 
 void run_report(const char *path, uint8_t choice)
 {
-    static verb *const verbs[] = { leaks, summary, summary_by_range, page, csv, kernels };
+    static verb *const verbs[] = { leaks, summary, summary_by, page, csv, kernels };
     static format *const formats[] = { gt_export_rmm,       gt_export_massif,
                                        gt_export_callgrind, gt_export_perfetto,
                                        gt_export_folded,    gt_export_torch_snapshot };

@@ -99,6 +99,17 @@ Test(exhaustion, an_allocators_unused_segments_are_blamed_when_another_library_f
     expect_text(cause(), "cached");
 }
 
+Test(exhaustion, a_failed_launch_is_blamed_on_the_cache_only_if_that_is_large)
+{
+    feed_alloc(SEGMENT, BASE, 78 * GIB);
+    make_tensor(0, 40 * GIB);
+    FEED_FAILED(GT_CUDA_OUT_OF_MEMORY, GT_LAUNCH, GT_NO_KIND, .bytes = 0);
+    expect_text(cause(), "cached");
+    make_tensor(40 * GIB, 37 * GIB);
+    FEED_FAILED(GT_CUDA_OUT_OF_MEMORY, GT_LAUNCH, GT_NO_KIND, .bytes = 0);
+    expect_text(cause(), "in_use");
+}
+
 Test(exhaustion, free_pieces_that_are_each_too_small_are_fragmentation)
 {
     feed_alloc(SEGMENT, BASE, 78 * GIB);

@@ -234,6 +234,8 @@ void gt_row_device(struct gt_row *row, struct gt_device *device)
     PASS(pass->start_seq);
     PASS(pass->tid);
     PASS(pass->origin);
+    PASS(device->tensors.backward_runs);
+    PASS(device->tensors.is_in_backward_run);
 }
 
 static void pass_peak(struct gt_row *row, struct gt_total *total)

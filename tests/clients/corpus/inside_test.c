@@ -85,6 +85,25 @@ Test(inside, llama_is_split_by_its_classes_and_by_the_steps_of_its_backward_pass
                                   "processes.0.devices.0.tensors.peak_bytes"));
 }
 
+Test(inside, the_first_gradients_and_optimizer_state_are_not_growth)
+{
+    expect_right_categories("^llama-dies_in_backward$|^distilbert-dies_in_step$");
+    expect_advice("llama-dies_in_backward", "parameters are ", "bfloat16");
+    expect_advice("distilbert-dies_in_step", "optimizer state is ", "fused=True");
+    expect_lacks(sh("gputrace leaks traces/*").out, "grow");
+}
+
+Test(inside, a_hook_that_keeps_every_steps_gradient_is_growth)
+{
+    write_file("hook.py", "import torch\n"
+                          "weights = torch.ones(1 << 20, device='cuda', requires_grad=True)\n"
+                          "ones, kept = torch.ones(1 << 20, device='cuda'), []\n"
+                          "weights.register_hook(lambda grad: kept.append(grad * 1))\n"
+                          "for _ in range(100):\n"
+                          "    weights.sin().backward(ones)\n");
+    expect_contains(sh("gputrace run -o t.gtrace -- python3 hook.py").err, "growth: ");
+}
+
 Test(inside, since_leaves_out_what_was_allocated_before)
 {
     expect_right_categories("^own-accumulation-wide$");

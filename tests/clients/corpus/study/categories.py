@@ -52,7 +52,12 @@ RECIPES = [
     *recipe("generate", "--task generate", LIBRARY_FAMILIES),
     *recipe("killed", f"--optimizer fused --ending kill {WIDE}"),
     *recipe("dies_in_forward", "--rows 256", device_bytes=2048 * MIB),
-    *recipe("dies_in_backward", "--width 2048 --rows 2", device_bytes=2048 * MIB),
+    *recipe(
+        "dies_in_backward",
+        "--width 2048 --rows 2",
+        "gpt2 llama",
+        device_bytes=2048 * MIB,
+    ),
     *recipe("dies_in_step", "--width 2048 --rows 2", device_bytes=3584 * MIB),
 ]
 

@@ -73,9 +73,10 @@ static void judge(const struct gt_policy *policy, const gt_texts *traces)
         gt_page_destroy(page);
     }
 
-    struct gt_job *const job =
-        gt_job_read(traces, &(struct gt_summary_options){ .by = GT_BY_RANGE });
-    if (job) {
+    for (enum gt_by by = GT_BY_RANGE; by <= GT_BY_MODULE; by++) {
+        struct gt_job *const job = gt_job_read(traces, &(struct gt_summary_options){ .by = by });
+        if (!job)
+            continue;
         gt_summary_write_text(elsewhere, job);
         gt_summary_write_json(elsewhere, job);
         gt_job_destroy(job);
