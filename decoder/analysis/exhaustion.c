@@ -81,6 +81,7 @@ static void find_holders(struct gt_exhaustion *exhaustion, struct gt_model *mode
         } else if (holds_wanted_memory(exhaustion, group)) {
             gt_tally_add_group(&memory, model, group, amount);
             exhaustion->held_bytes += amount.bytes;
+            gt_retention_add_group(&exhaustion->retention, gt_census_of_failure(model), group);
             tensor_bytes += group->kind == GT_TENSOR ? amount.bytes : 0;
             rmm_bytes += gt_group_is_from_rmm(group) ? amount.bytes : 0;
         } else if (exhaustion->is_on_host
@@ -104,6 +105,7 @@ static void find_holders(struct gt_exhaustion *exhaustion, struct gt_model *mode
         else if (holds_wanted_memory(exhaustion, growth->group))
             gt_tally_add(&memory, &rise);
     }
+    gt_retention_sort(&exhaustion->retention);
     exhaustion->memory = finish(&memory);
     exhaustion->objects = finish(&objects);
 }
@@ -218,6 +220,7 @@ void gt_exhaustion_destroy(struct gt_exhaustion *exhaustion)
         return;
     free(exhaustion->memory.items);
     free(exhaustion->objects.items);
+    gt_retention_release(&exhaustion->retention);
     free(exhaustion->beneath.items);
     free(exhaustion->neighbours.items);
     free(exhaustion);

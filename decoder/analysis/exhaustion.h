@@ -4,6 +4,7 @@
 #include "decoder/analysis/beneath.h"
 #include "decoder/analysis/composition.h"
 #include "decoder/analysis/growth.h"
+#include "decoder/analysis/retainers.h"
 #include "decoder/replay/replay.h"
 
 /* Another traced process on the same GPU, as it was at the moment of the failure. */
@@ -44,6 +45,7 @@ struct gt_exhaustion {
     gt_holders memory, objects; /* by line, largest first */
     gt_library_parts beneath;   /* the first line of `memory`, if that stands out */
     struct gt_composition composition;
+    struct gt_retention retention; /* of the lines in `memory` */
     GT_LIST(struct gt_neighbour) neighbours;
 };
 

@@ -48,6 +48,19 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
     return finding;
 }
 
+/*
+ * Python's objects explain tensors. Any other block is theirs only if one of them was found to
+ * refer to it, since C code may as well.
+ */
+static void add_retainers(struct gt_finding *finding, const struct gt_model *model,
+                          const struct gt_group *group)
+{
+    const struct gt_census *const census = gt_census_newest(model);
+    const struct gt_retainer *const first = census ? gt_census_first_of(census, group) : NULL;
+    if (first && (group->kind == GT_TENSOR || first->next_of_group))
+        gt_retention_add_group(&finding->retention, census, group);
+}
+
 static void collect_growth(struct gt_report *report, const struct gt_replay *replay,
                            const gt_growths *growths, bool is_certain)
 {
@@ -73,6 +86,7 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
                                      .per_second = growth->per_second,
                                      .seconds_until_full = seconds_until_full },
                 group->stack, group->api);
+        add_retainers(finding, model, group);
         finding->seconds_until_full = GT_MIN(finding->seconds_until_full, seconds_until_full);
         finding->has_filled_device |= seconds_until_full >= 0 &&
                                       gt_died_for_lack_of_memory(replay) &&
@@ -186,7 +200,7 @@ static void collect_left_at_end(struct gt_report *report, struct gt_replay *repl
         /* Memory that was mapped under a sleeping pool is judged as the pool's own. */
         const struct gt_group *const owner = group->stands_in_for ? group->stands_in_for : group;
         if (group->live.blocks)
-            add(report, model, part, owner->stack, owner->api);
+            add_retainers(add(report, model, part, owner->stack, owner->api), model, group);
         if (group->swept.blocks) {
             part.type = GT_LEAK;
             part.amount = group->swept;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "decoder/model/model.h"
+#include "decoder/analysis/retainers.h"
 #include "decoder/symbols/stack.h"
 
 enum gt_finding_type {
@@ -52,6 +52,9 @@ struct gt_finding {
     const struct gt_finding *growth;
     bool is_told_elsewhere;
 
+    /* What referred to the memory, if the recorder looked. */
+    struct gt_retention retention;
+
     /* How it was judged. */
     bool fails;
     bool is_certain;    /* events that are missing from the trace could not explain it */
@@ -88,6 +91,9 @@ struct gt_finding {
     const char *budget; /* the option that set it, such as "--max-peak" */
     uint64_t limit_bytes;
 };
+
+/* For running out of memory, this covers all that was held then. */
+const struct gt_retention *gt_finding_retention(const struct gt_finding *finding);
 
 /* The type's name in reports, such as "bad_free". */
 const char *gt_finding_type_word(enum gt_finding_type type);

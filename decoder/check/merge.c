@@ -67,8 +67,10 @@ static struct gt_finding *merged(struct gt_report *report, gt_findings parts)
     *whole = *parts.items[0];
     whole->parts = parts;
     whole->shares = (__typeof__(whole->shares)){ 0 };
+    whole->retention = (struct gt_retention){ 0 };
     for (size_t i = 0; i < parts.count; i++) {
         const struct gt_finding *const part = parts.items[i];
+        gt_retention_add(&whole->retention, &part->retention);
         GT_EACH(share, &part->shares)
             GT_PUSH(&whole->shares, *share);
         if (!i || whole->type == GT_OUT_OF_MEMORY)
@@ -79,6 +81,7 @@ static struct gt_finding *merged(struct gt_report *report, gt_findings parts)
         whole->freed_later_blocks += part->freed_later_blocks;
     }
     join_shares(whole);
+    gt_retention_sort(&whole->retention);
     return whole;
 }
 
@@ -87,6 +90,7 @@ void gt_findings_merge(struct gt_report *report, gt_findings *findings)
     struct gt_table alike = { 0 };
     GT_LIST(gt_findings *) in_order = { 0 };
     GT_EACH(finding, findings) {
+        gt_retention_sort(&(*finding)->retention);
         gt_findings *const parts = gt_table_ensure(&alike, printed_key(*finding), sizeof *parts);
         if (!parts->count)
             GT_PUSH(&in_order, parts);

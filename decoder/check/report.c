@@ -20,6 +20,11 @@ const char *gt_finding_type_word(enum gt_finding_type type)
                              "device_fault", "cuda_started", "budget", "live" }[type];
 }
 
+const struct gt_retention *gt_finding_retention(const struct gt_finding *finding)
+{
+    return finding->exhaustion ? &finding->exhaustion->retention : &finding->retention;
+}
+
 static int urgency(const struct gt_finding *finding)
 {
     return finding->type == GT_OUT_OF_MEMORY  ? 4
@@ -272,6 +277,7 @@ static void release_finding(void *value)
     struct gt_finding *const finding = value;
     if (!finding->parts.count)
         gt_exhaustion_destroy(finding->exhaustion);
+    gt_retention_release(&finding->retention);
     free(finding->parts.items);
     free(finding->shares.items);
     free(finding);

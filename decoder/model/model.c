@@ -21,6 +21,8 @@ void gt_model_destroy(struct gt_model *model)
     gt_extents_clear(&model->pointers);
     gt_extents_clear(&model->tensors);
     gt_ranges_release(model);
+    for (size_t i = 0; i < GT_CENSUS_SLOTS; i++)
+        gt_census_release(&model->censuses[i]);
     gt_table_clear(&model->ended_threads, free);
     gt_table_clear(&model->pools, free);
     gt_table_clear(&model->nodes, free);

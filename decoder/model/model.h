@@ -13,6 +13,7 @@
 
 #include "decoder/model/amount.h"
 #include "decoder/model/catalog.h"
+#include "decoder/model/census.h"
 #include "decoder/model/curve.h"
 #include "decoder/model/extents.h"
 #include "decoder/model/origin.h"
@@ -149,8 +150,9 @@ struct gt_block {
     bool dies_with_context : 1;
     bool was_swept_at_exit : 1; /* its context ended while the process was exiting */
     bool is_segment : 1;        /* an allocator has handed out tensors from it */
-    bool is_asleep : 1; /* a tensor whose memory is unmapped; it is in no total until it wakes */
-    bool is_brief : 1;  /* set as a tensor ends; see lifetimes.h */
+    bool is_asleep : 1;    /* a tensor whose memory is unmapped; it is in no total until it wakes */
+    bool is_brief : 1;     /* set as a tensor ends; see lifetimes.h */
+    bool is_explained : 1; /* the latest census has found what refers to it */
     void *detail; /* an executable graph's plan, an array's mappings, or a reservation's size */
 };
 
@@ -386,6 +388,7 @@ struct gt_model {
     struct gt_table context_histories; /* by group */
     struct gt_failure failure;
     struct gt_fault fault;
+    struct gt_census censuses[GT_CENSUS_SLOTS];
     bool has_tensors;
     struct gt_ranges *ranges; /* NULL until there is one */
 

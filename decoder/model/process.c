@@ -183,6 +183,11 @@ void gt_on_record(struct gt_model *model, const struct gt_record *record)
     case GT_REC_PYTHON_END:
         on_python_end(model, record);
         break;
+    case GT_REC_CENSUS:
+    case GT_REC_RETAINER:
+    case GT_REC_CENSUS_END:
+        gt_on_census(model, record);
+        break;
     case GT_REC_KERNEL:
         on_kernel(model, record);
         __attribute__((fallthrough));

@@ -125,6 +125,7 @@ struct gt_settings gt_settings_read(bool may_complain)
         .is_quiet = read_switch("GPUTRACE_QUIET", false, may_complain),
         .takes_tensors = read_switch("GPUTRACE_TENSORS", true, may_complain),
         .takes_nvtx = read_switch("GPUTRACE_NVTX", true, may_complain),
+        .finds_holders = read_switch("GPUTRACE_HOLDERS", false, may_complain),
     };
     unsigned long depth, pid;
     settings.is_left_out =

@@ -16,7 +16,7 @@ struct gt_settings {
     unsigned stack_depth;
     uint64_t max_bytes, keep_bytes, run_id;
     uint64_t rank_plus_1;
-    bool is_quiet, takes_tensors, takes_nvtx;
+    bool is_quiet, takes_tensors, takes_nvtx, finds_holders;
     bool is_left_out; /* a child of `gputrace run --no-children` */
 };
 

@@ -128,6 +128,9 @@ enum gt_record_type {
     GT_REC_INIT = 137,
     GT_REC_THREAD_END = 138,
     GT_REC_PYTHON_END = 139,
+    GT_REC_CENSUS = 140,
+    GT_REC_RETAINER = 141,
+    GT_REC_CENSUS_END = 142,
 };
 
 /* The numbered fields of each record. */
@@ -160,6 +163,9 @@ enum { GT_PHASE_WHICH, GT_PHASE_NS, GT_PHASE_STATUS, GT_PHASE_FIELDS };
 enum { GT_INIT_NS, GT_INIT_STACK, GT_INIT_RESULT, GT_INIT_FIELDS };
 enum { GT_THREAD_END_NS, GT_THREAD_END_TID, GT_THREAD_END_FIELDS };
 enum { GT_PYTHON_END_NS, GT_PYTHON_END_FIELDS };
+enum { GT_CENSUS_OCCASION, GT_CENSUS_NS, GT_CENSUS_FIELDS };
+enum { GT_RETAINER_KIND, GT_RETAINER_FIELDS };
+enum { GT_CENSUS_END_IS_PARTIAL, GT_CENSUS_END_FIELDS };
 /* The two counts are totals since the trace began. */
 enum { GT_LOSS_MEMORY, GT_LOSS_DETAIL, GT_LOSS_UNCOUNTED, GT_LOSS_FIELDS };
 #define GT_LOSS_COUNTS GT_LOSS_UNCOUNTED
@@ -219,6 +225,19 @@ enum gt_phase {
     GT_QUIT = 3, /* _exit or quick_exit: no destructors ran */
     GT_REPLACED = 4,
 };
+
+/* Why a census was taken. All but the last are of Python's objects. */
+enum gt_occasion {
+    GT_ON_REQUEST = 1,
+    GT_ON_FAILURE = 2,
+    GT_ON_DOUBLING = 3,
+    GT_ON_PYTHON_EXIT = 4,
+    GT_ON_C_EXIT = 5,
+};
+
+/* The limits of the two texts in a GT_REC_RETAINER. */
+#define GT_MAX_PATH_BYTES 1000
+#define GT_MAX_FORM_BYTES 200
 
 enum gt_note_topic {
     GT_NOTE_GENERAL = 0,

@@ -111,6 +111,9 @@ static enum gt_priority priority_of(enum gt_record_type type)
     case GT_REC_MEMSET:
     case GT_REC_SAMPLE:
     case GT_REC_POOL_SAMPLE:
+    case GT_REC_CENSUS:
+    case GT_REC_RETAINER:
+    case GT_REC_CENSUS_END:
         return GT_PRIORITY_DETAIL;
     case GT_REC_THREAD_END:
         return GT_PRIORITY_MEMORY;

@@ -77,6 +77,8 @@ void gt_launch_exec(const struct gt_launch *launch, char **argv)
             setenv("GPUTRACE_RUN_ID", launch->run_id, 1);
         if (launch->keep)
             setenv("GPUTRACE_KEEP", launch->keep, 1);
+        if (launch->finds_holders)
+            setenv("GPUTRACE_HOLDERS", "1", 1);
         if (launch->skips_children)
             setenv("GPUTRACE_ONLY_PID", gt_keepf("%d", getpid()), 1);
     }

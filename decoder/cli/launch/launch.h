@@ -9,7 +9,7 @@
 struct gt_launch {
     const char *output; /* for GPUTRACE_OUTPUT, or NULL */
     const char *keep;   /* for GPUTRACE_KEEP, or NULL */
-    bool skips_children;
+    bool skips_children, finds_holders;
     bool lacks_a_trace; /* set by gt_launch_finish if a process used CUDA but left none */
 
     /* gt_launch_prepare sets these. Without that call, the command runs untraced. */

@@ -40,6 +40,8 @@ static const struct gt_option options[] = {
       FIELD(launch.output) },
     { "keep", 0, "SIZE", "keep each trace within SIZE, from 4MiB up, by dropping its oldest events",
       FIELD(launch.keep), .take = take_keep },
+    { "holders", 0, NULL, "also find what refers to the memory, such as a list or a global",
+      FIELD(launch.finds_holders) },
     { "error-exitcode", 0, "N", "exit with N if the command succeeded but is not clean",
       FIELD(error_exitcode), .max = 255 },
     { "no-children", 0, NULL, "trace the first process only", FIELD(launch.skips_children) },

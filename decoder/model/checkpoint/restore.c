@@ -111,6 +111,7 @@ static void restore_block(struct gt_model *model, struct gt_row *row)
     block->time_ns = GT_MIN(saved.time_ns, restoration->time_ns);
     block->references = saved.references;
     block->was_swept_at_exit = saved.traits & GT_SWEPT_AT_EXIT;
+    block->is_explained = saved.traits & GT_EXPLAINED;
     block->is_segment = saved.traits & GT_SEGMENT && block->space != GT_TENSOR;
 
     struct gt_extents *const index = gt_index_for(model, block);
@@ -289,6 +290,29 @@ static void restore_history(struct gt_model *model, struct gt_row *row)
     }
 }
 
+static void restore_census(struct gt_model *model, struct gt_row *row)
+{
+    const uint64_t slot = gt_row_number(row, 0);
+    if (slot < GT_CENSUS_SLOTS)
+        gt_row_census(row, &model->censuses[slot]);
+}
+
+static void restore_retainer(struct gt_model *model, struct gt_row *row)
+{
+    struct gt_retainer_row saved = { 0 };
+    gt_row_retainer(row, &saved);
+    const struct gt_group *const group = group_numbered(model, saved.group);
+    if (!group)
+        return;
+    struct gt_retainer *const retainer =
+        gt_census_entry(&model->censuses[saved.slot], group, saved.path);
+    free(retainer->form);
+    retainer->form = gt_checked(strdup(saved.form));
+    retainer->has_other_forms = saved.values.has_other_forms;
+    retainer->largest_bytes = saved.values.largest_bytes;
+    retainer->amount = saved.values.amount;
+}
+
 static void restore_row(struct gt_model *model, const struct gt_record *record)
 {
     static void (*const restorers[GT_ROW_KINDS])(struct gt_model *, struct gt_row *) = {
@@ -307,6 +331,8 @@ static void restore_row(struct gt_model *model, const struct gt_record *record)
         [GT_ROW_TOTALS] = restore_totals,
         [GT_ROW_FAILURE] = restore_failure,
         [GT_ROW_HISTORY] = restore_history,
+        [GT_ROW_CENSUS] = restore_census,
+        [GT_ROW_RETAINER] = restore_retainer,
     };
     const uint64_t kind = record->field[GT_STATE_KIND];
     if (!kind || kind >= GT_ROW_KINDS || kind < model->restoration->last_kind) {

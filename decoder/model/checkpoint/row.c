@@ -322,3 +322,33 @@ void gt_row_failure(struct gt_row *row, struct gt_failure *failure, struct gt_fa
     PASS(fault->kernel);
     PASS(failure->seq);
 }
+
+void gt_row_census(struct gt_row *row, struct gt_census *census)
+{
+    PASS(census->occasion);
+    PASS(census->time_ns);
+    PASS(census->seq);
+    PASS(census->failed_calls);
+    PASS(census->has_ended);
+    PASS(census->is_partial);
+}
+
+/* Each byte is a number, and so is the NUL at the end. */
+static void pass_text(struct gt_row *row, char *text, size_t max_bytes)
+{
+    size_t length = 0;
+    while ((text[length] = (char)gt_row_number(row, (uint8_t)text[length])) && length < max_bytes)
+        length++;
+    text[length] = '\0';
+}
+
+void gt_row_retainer(struct gt_row *row, struct gt_retainer_row *retainer)
+{
+    retainer->slot = pass_at_most(row, retainer->slot, GT_CENSUS_SLOTS - 1);
+    PASS(retainer->group);
+    pass_amount(row, &retainer->values.amount);
+    PASS(retainer->values.largest_bytes);
+    PASS(retainer->values.has_other_forms);
+    pass_text(row, retainer->path, GT_MAX_PATH_BYTES);
+    pass_text(row, retainer->form, GT_MAX_FORM_BYTES);
+}

@@ -29,6 +29,8 @@ enum gt_row_kind {
     GT_ROW_TOTALS,
     GT_ROW_FAILURE,
     GT_ROW_HISTORY,
+    GT_ROW_CENSUS,
+    GT_ROW_RETAINER,
     GT_ROW_KINDS
 };
 
@@ -47,7 +49,8 @@ enum gt_text_role {
     GT_TEXT_DEVICE_UUID,
 };
 
-/* The longest rows, those of a device and of a group's history, have under 600 numbers. */
+/* The longest rows are a device's, with under 600 numbers, and a retainer's, with 1,200 small ones.
+ */
 #define GT_MAX_ROW_BYTES (1024 * GT_MAX_VARINT_BYTES)
 
 struct gt_row {
@@ -75,6 +78,7 @@ enum gt_block_trait {
     GT_ASLEEP = 8,
     GT_NAMELESS = 16, /* its handle has since been given to another block */
     GT_INDEXED = 32,  /* it is in the model's index of tensors or of pointers */
+    GT_EXPLAINED = 64,
 };
 
 struct gt_block_row {
@@ -110,6 +114,12 @@ struct gt_history_row {
     struct gt_lifetimes lifetimes;
 };
 
+struct gt_retainer_row {
+    uint64_t slot, group;
+    struct gt_retainer values;
+    char path[GT_MAX_PATH_BYTES + 1], form[GT_MAX_FORM_BYTES + 1];
+};
+
 /* These two store differences from the previous row of their kind, which is all zeros at first. */
 void gt_row_block(struct gt_row *row, struct gt_block_row *block, struct gt_block_row *previous);
 void gt_row_remains(struct gt_row *row, struct gt_remains_row *ended, uint64_t *previous_address);
@@ -120,6 +130,8 @@ void gt_row_extent(struct gt_row *row, struct gt_extent_row *extent);
 void gt_row_swept(struct gt_row *row, struct gt_swept_row *swept);
 void gt_row_bad_free(struct gt_row *row, struct gt_bad_free *bad);
 void gt_row_history(struct gt_row *row, struct gt_history_row *history);
+void gt_row_census(struct gt_row *row, struct gt_census *census); /* its slot comes first */
+void gt_row_retainer(struct gt_row *row, struct gt_retainer_row *retainer);
 
 /* These leave out what is live, which follows from the blocks. A device's index comes first. */
 void gt_row_device(struct gt_row *row, struct gt_device *device);

@@ -84,6 +84,7 @@ static uint32_t traits_of(struct gt_model *model, const struct gt_block *block)
     return (block->dies_with_context ? GT_DIES_WITH_CONTEXT : 0) |
            (block->was_swept_at_exit ? GT_SWEPT_AT_EXIT : 0) |
            (block->is_segment ? GT_SEGMENT : 0) | (block->is_asleep ? GT_ASLEEP : 0) |
+           (block->is_explained ? GT_EXPLAINED : 0) |
            (extent && extent->block == block ? GT_INDEXED : 0);
 }
 
@@ -271,6 +272,29 @@ static void save_history(struct saving *saving, const struct gt_group *group)
     end_row(saving, GT_ROW_HISTORY);
 }
 
+static void save_censuses(struct saving *saving)
+{
+    struct gt_census *const censuses = saving->model->censuses;
+    for (size_t slot = 0; slot < GT_CENSUS_SLOTS; slot++) {
+        if (!censuses[slot].occasion)
+            continue;
+        gt_row_number(&saving->row, slot);
+        gt_row_census(&saving->row, &censuses[slot]);
+        end_row(saving, GT_ROW_CENSUS);
+    }
+    for (size_t slot = 0; slot < GT_CENSUS_SLOTS; slot++) {
+        GT_EACH(each, &censuses[slot].retainers) {
+            struct gt_retainer_row retainer = { .slot = slot,
+                                                .group = number_of((*each)->group),
+                                                .values = **each };
+            snprintf(retainer.path, sizeof retainer.path, "%s", (*each)->path);
+            snprintf(retainer.form, sizeof retainer.form, "%s", (*each)->form);
+            gt_row_retainer(&saving->row, &retainer);
+            end_row(saving, GT_ROW_RETAINER);
+        }
+    }
+}
+
 void gt_model_save(struct gt_model *model, gt_record_sink *sink, void *context)
 {
     struct saving saving = { .model = model, .sink = sink, .context = context };
@@ -291,5 +315,6 @@ void gt_model_save(struct gt_model *model, gt_record_sink *sink, void *context)
     save_totals(&saving);
     GT_EACH(group, &model->groups)
         save_history(&saving, *group);
+    save_censuses(&saving);
     sink(context, &(struct gt_record){ .type = GT_REC_CHECKPOINT_END, .text = "" });
 }

@@ -2,12 +2,14 @@
 #include "decoder/analysis/exhaustion.h"
 #include "decoder/base/text.h"
 #include "decoder/output/findings/formats.h"
+#include "decoder/output/retention.h"
 #include "decoder/output/tensors.h"
 
 #define MIN_MEMORY_ROWS 3
 #define MAX_MEMORY_ROWS 5
 #define MAX_OBJECT_ROWS 3
 #define MAX_NEIGHBOUR_ROWS 3
+#define MAX_PATHS 3
 
 static const char *site_of(const struct gt_holder *line)
 {
@@ -282,6 +284,17 @@ void gt_exhaustion_print_held(FILE *out, const struct gt_exhaustion *exhaustion)
                 ? ""
                 : " nothing");
     print_holders(out, exhaustion);
+    const struct gt_retention *const retention = &exhaustion->retention;
+    if (!retention->paths.count)
+        return;
+    fprintf(out, "  %swhat referred to it%s:%s\n", style.bold,
+            retention->occasion == GT_ON_FAILURE
+                ? ""
+                : gt_keepf(", %s", gt_retention_moment_text(retention)),
+            style.plain);
+    gt_retention_print(out, retention,
+                       has_tensors(exhaustion) && !exhaustion->is_in_rmm ? "tensor" : "block",
+                       MAX_PATHS, "    ");
 }
 
 void gt_exhaustion_print(FILE *out, const struct gt_exhaustion *exhaustion)

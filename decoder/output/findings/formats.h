@@ -49,7 +49,7 @@ const char *gt_held_by_words(unsigned held_by);
 /* For a finding about tensors that a line keeps, prints the library code that allocated them. */
 void gt_finding_print_beneath(FILE *out, const struct gt_finding *finding);
 
-/* Prints the "why" and "try" lines of an out-of-memory finding or a device fault. */
+/* Prints what holds a finding's memory, or the "why" and "try" lines of a failure or a fault. */
 void gt_finding_explain(FILE *out, const struct gt_finding *finding);
 
 /* Whether formats for people list it on its own. Formats for programs list every finding. */

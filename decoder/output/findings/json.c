@@ -5,6 +5,7 @@
 #include "decoder/check/fingerprint.h"
 #include "decoder/check/rules.h"
 #include "decoder/output/findings/formats.h"
+#include "decoder/output/retention.h"
 #include "decoder/output/tensors.h"
 
 static json_t *process_json(const struct gt_reported_process *process)
@@ -102,6 +103,7 @@ static json_t *finding_json(const struct gt_report *report, const struct gt_find
         json_array_append_new(processes, process);
     }
     json_object_update_new(json, details_json(finding));
+    json_object_update_new(json, gt_retention_json(gt_finding_retention(finding)));
     if (report->policy->range && finding->type == GT_LEAK)
         json_object_set_new(json, "freed_later_blocks",
                             json_integer((json_int_t)finding->freed_later_blocks));

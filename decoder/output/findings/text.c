@@ -2,6 +2,7 @@
 #include "decoder/analysis/exhaustion.h"
 #include "decoder/check/rules.h"
 #include "decoder/output/findings/formats.h"
+#include "decoder/output/retention.h"
 #include "decoder/output/tensors.h"
 
 #define MAX_FINDINGS 20
@@ -9,11 +10,31 @@
 #define MAX_FRAMES 12
 #define MAX_REQUEST_FRAMES 3 /* so that the holders stay on the first screen */
 #define MAX_GAPS 10
+#define MAX_PATHS 3
+
+static void print_retention(FILE *out, const struct gt_finding *finding)
+{
+    const struct gt_retention *const retention = &finding->retention;
+    if (!retention->occasion)
+        return;
+    const bool is_at_exit =
+        retention->occasion == GT_ON_PYTHON_EXIT || retention->occasion == GT_ON_C_EXIT;
+    const bool needs_moment =
+        !is_at_exit && gt_retention_total(retention).bytes != finding->amount.bytes;
+    if (needs_moment)
+        fprintf(out, "  when holders were last looked for, %s:\n",
+                gt_retention_moment_text(retention));
+    gt_retention_print(out, retention,
+                       finding->kind == GT_TENSOR && !finding->is_from_rmm ? "tensor" : "block",
+                       MAX_PATHS, needs_moment ? "    " : "  ");
+}
 
 void gt_finding_explain(FILE *out, const struct gt_finding *finding)
 {
     if (finding->exhaustion)
         gt_exhaustion_print(out, finding->exhaustion);
+    else
+        print_retention(out, finding);
     if (finding->type != GT_DEVICE_FAULT)
         return;
     const struct gt_style style = gt_style_for(out);

@@ -1,0 +1,32 @@
+/* retainers: adds up a census by path, for any set of groups. See decoder/model/census.h. */
+#pragma once
+
+#include "decoder/model/model.h"
+
+struct gt_path_total {
+    const char *path, *form; /* kept texts; the form is that of the largest block, or empty */
+    bool has_other_forms;
+    uint64_t largest_bytes;
+    struct gt_amount amount;
+};
+
+/* What referred to some memory. It starts as zeros, and stays valid after its model is gone. */
+struct gt_retention {
+    uint64_t occasion; /* an enum gt_occasion, or 0 if no census covers the memory */
+    uint64_t time_ns;
+    bool is_partial;
+    GT_LIST(struct gt_path_total) paths; /* largest first, once sorted */
+    struct gt_amount unexplained;
+};
+
+/* Adds what the census says of one group. The census may be NULL. */
+void gt_retention_add_group(struct gt_retention *retention, const struct gt_census *census,
+                            const struct gt_group *group);
+void gt_retention_add(struct gt_retention *retention, const struct gt_retention *more);
+
+/* Joins the entries that have the same path, and puts the largest first. */
+void gt_retention_sort(struct gt_retention *retention);
+
+/* All that the census covers, explained or not. */
+struct gt_amount gt_retention_total(const struct gt_retention *retention);
+void gt_retention_release(struct gt_retention *retention);
