@@ -22,7 +22,7 @@ static void add_state(void *context, const struct gt_past_state *state)
     struct seen seen = state_count ? states[state_count - 1] : (struct seen){ 0 };
     cr_assert_geq(state->time_ns, seen.time_ns);
     seen.time_ns = state->time_ns;
-    seen.is_failure = state->is_failure;
+    seen.is_failure = state->source == GT_PAST_FAILURE;
     GT_EACH(change, &state->changes) {
         seen.bytes[change->group ? change->group->stack : SHORT_LIVED] += change->amount.bytes;
         seen.total += change->amount.bytes;
