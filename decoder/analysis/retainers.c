@@ -27,6 +27,27 @@ void gt_retention_add_group(struct gt_retention *retention, const struct gt_cens
     }
 }
 
+void gt_retention_add_python(struct gt_retention *retention, const struct gt_model *model,
+                             const struct gt_group *group)
+{
+    const struct gt_census *const census = gt_census_newest(model);
+    const struct gt_retainer *const first = census ? gt_census_first_of(census, group) : NULL;
+    if (first && (group->kind == GT_TENSOR || first->next_of_group))
+        gt_retention_add_group(retention, census, group);
+}
+
+struct gt_retention gt_retention_of_python(const struct gt_model *model)
+{
+    struct gt_retention retention = { 0 };
+    const struct gt_census *const census = gt_census_newest(model);
+    if (census)
+        take_moment(&retention, census->occasion, census->time_ns, census->is_partial);
+    GT_EACH(group, &model->groups)
+        gt_retention_add_python(&retention, model, *group);
+    gt_retention_sort(&retention);
+    return retention;
+}
+
 void gt_retention_add(struct gt_retention *retention, const struct gt_retention *more)
 {
     take_moment(retention, more->occasion, more->time_ns, more->is_partial);

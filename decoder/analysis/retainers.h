@@ -22,6 +22,16 @@ struct gt_retention {
 /* Adds what the census says of one group. The census may be NULL. */
 void gt_retention_add_group(struct gt_retention *retention, const struct gt_census *census,
                             const struct gt_group *group);
+
+/*
+ * Adds what the newest census of Python's objects says of a group of tensors. Any other group is
+ * left out unless some object referred to it, since it may as well be C code's.
+ */
+void gt_retention_add_python(struct gt_retention *retention, const struct gt_model *model,
+                             const struct gt_group *group);
+
+/* Does that for every group, and sorts the result. */
+struct gt_retention gt_retention_of_python(const struct gt_model *model);
 void gt_retention_add(struct gt_retention *retention, const struct gt_retention *more);
 
 /* Joins the entries that have the same path, and puts the largest first. */

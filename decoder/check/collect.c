@@ -48,19 +48,6 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
     return finding;
 }
 
-/*
- * Python's objects explain tensors. Any other block is theirs only if one of them was found to
- * refer to it, since C code may as well.
- */
-static void add_retainers(struct gt_finding *finding, const struct gt_model *model,
-                          const struct gt_group *group)
-{
-    const struct gt_census *const census = gt_census_newest(model);
-    const struct gt_retainer *const first = census ? gt_census_first_of(census, group) : NULL;
-    if (first && (group->kind == GT_TENSOR || first->next_of_group))
-        gt_retention_add_group(&finding->retention, census, group);
-}
-
 static void collect_growth(struct gt_report *report, const struct gt_replay *replay,
                            const gt_growths *growths, bool is_certain)
 {
@@ -86,7 +73,7 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
                                      .per_second = growth->per_second,
                                      .seconds_until_full = seconds_until_full },
                 group->stack, group->api);
-        add_retainers(finding, model, group);
+        gt_retention_add_python(&finding->retention, model, group);
         finding->seconds_until_full = GT_MIN(finding->seconds_until_full, seconds_until_full);
         finding->has_filled_device |= seconds_until_full >= 0 &&
                                       gt_died_for_lack_of_memory(replay) &&
@@ -200,7 +187,8 @@ static void collect_left_at_end(struct gt_report *report, struct gt_replay *repl
         /* Memory that was mapped under a sleeping pool is judged as the pool's own. */
         const struct gt_group *const owner = group->stands_in_for ? group->stands_in_for : group;
         if (group->live.blocks)
-            add_retainers(add(report, model, part, owner->stack, owner->api), model, group);
+            gt_retention_add_python(&add(report, model, part, owner->stack, owner->api)->retention,
+                                    model, group);
         if (group->swept.blocks) {
             part.type = GT_LEAK;
             part.amount = group->swept;
@@ -292,6 +280,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
             });
     report->working_processes += !gt_model_is_idle(model);
     report->live_device_bytes += model->device_bytes;
+    report->has_census |= !!gt_census_newest(model);
     report->used_cuda |= model->allocations || model->launches;
     report->peak_bytes = GT_MAX(report->peak_bytes, model->peak_bytes);
     report->lost_events += status->lost_events + process->dropped_memory_events;

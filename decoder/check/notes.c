@@ -217,3 +217,25 @@ void gt_report_note_static_runtime(struct gt_report *report)
         }
     }
 }
+
+static bool is_from_python(const struct gt_stack *stack)
+{
+    GT_EACH(frame, &stack->frames) {
+        if (frame->is_python)
+            return true;
+    }
+    return false;
+}
+
+void gt_report_suggest_holders(struct gt_report *report)
+{
+    GT_EACH(each, &report->findings) {
+        const struct gt_finding *const finding = *each;
+        if (finding->kind == GT_TENSOR && !report->has_census && !report->policy->range &&
+            is_from_python(finding->stack)) {
+            GT_PUSH(&report->notes, "to learn which list, cache or object still refers to these "
+                                    "tensors, record with --holders or GPUTRACE_HOLDERS=1");
+            return;
+        }
+    }
+}

@@ -266,6 +266,7 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
         gt_exhaustion_find_neighbours(report->findings.items[0]->exhaustion, traces,
                                       &report->notes);
     gt_report_note_static_runtime(report);
+    gt_report_suggest_holders(report);
     note_symbol_problems(report, &report->findings);
     note_symbol_problems(report, &report->held);
     decide_verdict(report);

@@ -45,7 +45,7 @@ struct gt_report {
     struct gt_table index;
     struct gt_runs runs;
     struct gt_rolled_traces rolled;
-    bool may_miss_releases;
+    bool may_miss_releases, has_census;
     size_t trace_count;
 };
 

@@ -19,3 +19,4 @@ void gt_report_note_process(struct gt_report *report, const struct gt_replay *re
                             const char *label);
 void gt_report_note_pools(struct gt_report *report, struct gt_model *model);
 void gt_report_note_static_runtime(struct gt_report *report);
+void gt_report_suggest_holders(struct gt_report *report);

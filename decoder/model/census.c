@@ -106,10 +106,7 @@ void gt_retainer_visit(const struct gt_model *model, const struct gt_record *rec
 static void begin(struct gt_model *model, const struct gt_record *record)
 {
     const uint64_t occasion = record->field[GT_CENSUS_OCCASION];
-    struct gt_census *const census =
-        &model->censuses[occasion == GT_ON_FAILURE  ? GT_CENSUS_AT_FAILURE
-                         : occasion == GT_ON_C_EXIT ? GT_CENSUS_OF_C
-                                                    : GT_CENSUS_OF_PYTHON];
+    struct gt_census *const census = &model->censuses[GT_CENSUS_UNDER_WAY];
     gt_census_release(census);
     *census = (struct gt_census){ .occasion = GT_MAX(occasion, 1),
                                   .time_ns = record->field[GT_CENSUS_NS],
@@ -124,16 +121,18 @@ static void begin(struct gt_model *model, const struct gt_record *record)
         block->is_explained = false;
 }
 
-/* Returns the census that began last, unless it has ended. */
-static struct gt_census *open_census(struct gt_model *model)
+/* Only now does it replace the one before, since the process may be killed during a census. */
+static void end(struct gt_model *model, struct gt_census *census, bool is_partial)
 {
-    struct gt_census *last = NULL;
-    for (struct gt_census *each = model->censuses; each < model->censuses + GT_CENSUS_SLOTS;
-         each++) {
-        if (each->occasion && (!last || each->seq > last->seq))
-            last = each;
-    }
-    return last && !last->has_ended ? last : NULL;
+    struct gt_census *const slot =
+        &model->censuses[census->occasion == GT_ON_FAILURE  ? GT_CENSUS_AT_FAILURE
+                         : census->occasion == GT_ON_C_EXIT ? GT_CENSUS_OF_C
+                                                            : GT_CENSUS_OF_PYTHON];
+    gt_census_release(slot);
+    *slot = *census;
+    slot->has_ended = true;
+    slot->is_partial = is_partial;
+    *census = (struct gt_census){ 0 };
 }
 
 /* A block that is newer than the census has only taken over the address of one that it saw. */
@@ -148,15 +147,13 @@ static void explain(void *context, struct gt_block *block, const char *path, con
 
 void gt_on_census(struct gt_model *model, const struct gt_record *record)
 {
-    struct gt_census *const census = open_census(model);
-    if (record->type == GT_REC_CENSUS) {
+    struct gt_census *const census = &model->censuses[GT_CENSUS_UNDER_WAY];
+    if (record->type == GT_REC_CENSUS)
         begin(model, record);
-    } else if (census && record->type == GT_REC_RETAINER) {
+    else if (census->occasion && record->type == GT_REC_RETAINER)
         gt_retainer_visit(model, record, explain, census);
-    } else if (census) {
-        census->has_ended = true;
-        census->is_partial = record->field[GT_CENSUS_END_IS_PARTIAL];
-    }
+    else if (census->occasion)
+        end(model, census, record->field[GT_CENSUS_END_IS_PARTIAL]);
 }
 
 const struct gt_census *gt_census_newest(const struct gt_model *model)

@@ -27,7 +27,13 @@ struct gt_retainer {
 };
 
 /* The model keeps only the latest census of each of these sorts. */
-enum gt_census_slot { GT_CENSUS_AT_FAILURE, GT_CENSUS_OF_PYTHON, GT_CENSUS_OF_C, GT_CENSUS_SLOTS };
+enum gt_census_slot {
+    GT_CENSUS_AT_FAILURE,
+    GT_CENSUS_OF_PYTHON,
+    GT_CENSUS_OF_C,
+    GT_CENSUS_UNDER_WAY,
+    GT_CENSUS_SLOTS
+};
 
 struct gt_census {
     uint64_t occasion; /* an enum gt_occasion, or 0 if there has been no such census */

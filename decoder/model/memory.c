@@ -46,6 +46,10 @@ void gt_on_out_of_memory(struct gt_model *model, const struct gt_event *event)
     if (event->kind == GT_TENSOR && event->flags & GT_ON_HOST)
         failure->shortage =
             (struct gt_shortage){ .cause = failure->attempts ? GT_NO_CAUSE : GT_OWN_LIMIT };
+    /* A census that followed one attempt at a request also serves the next. */
+    struct gt_census *const census = &model->censuses[GT_CENSUS_AT_FAILURE];
+    census->failed_calls +=
+        census->has_ended && failure->attempts && census->failed_calls == failure->calls;
     /* The allocator's own tries at a new segment were part of this failure. */
     const uint64_t absorbed = event->kind == GT_TENSOR ? failure->attempts : 0;
     failure->attempts = event->kind == GT_TENSOR ? 0 : failure->attempts + 1;

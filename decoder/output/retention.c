@@ -1,6 +1,7 @@
 #include "decoder/output/retention.h"
 
 #include "decoder/base/text.h"
+#include "trace/format/python.h"
 
 static const char *amount_text(struct gt_amount amount, const char *noun)
 {
@@ -36,6 +37,34 @@ void gt_retention_print(FILE *out, const struct gt_retention *retention, const c
         fprintf(out, "%s%s not explained: %s\n", indent, amount_text(retention->unexplained, noun),
                 retention->is_partial ? "the search for holders was incomplete"
                                       : "no Python object was found that refers to them");
+}
+
+const char *gt_retention_advice(const struct gt_retention *retention)
+{
+    static const struct {
+        const char *part, *advice;
+    } cures[] = {
+        { GT_PATH_GARBAGE, "only a reference cycle keeps these; break it with a weakref, or call "
+                           "gc.collect() now and then" },
+        { GT_PATH_TRACEBACK, "a stored exception keeps every variable of the functions that it "
+                             "passed through; store str(error), or error.with_traceback(None)" },
+        { GT_PATH_GRAPH, "a tensor that needs gradients keeps all that it was computed from; store "
+                         ".item() or .detach(), or compute it under torch.no_grad()" },
+        { GT_PATH_CACHE, "give that lru_cache a smaller maxsize, or cache results on the CPU" },
+    };
+    const struct gt_path_total *const first =
+        retention->paths.count ? retention->paths.items : NULL;
+    if (!first || retention->occasion == GT_ON_C_EXIT ||
+        first->amount.bytes <= gt_retention_total(retention).bytes / 2)
+        return NULL;
+    for (size_t i = 0; i < GT_COUNT_OF(cures); i++) {
+        if (strstr(first->path, cures[i].part))
+            return cures[i].advice;
+    }
+    const char *const items = strstr(first->path, "[*]");
+    return items ? gt_keepf("drop old items from %.*s, or move what goes there to the CPU",
+                            (int)(items - first->path), first->path)
+                 : NULL;
 }
 
 const char *gt_retention_moment_text(const struct gt_retention *retention)

@@ -12,6 +12,9 @@
 void gt_retention_print(FILE *out, const struct gt_retention *retention, const char *noun,
                         size_t max_paths, const char *indent);
 
+/* Says what to change, if one path holds most of the memory, which is growing. Otherwise NULL. */
+const char *gt_retention_advice(const struct gt_retention *retention);
+
 /* Returns when the census was taken, as in "at exit". */
 const char *gt_retention_moment_text(const struct gt_retention *retention);
 

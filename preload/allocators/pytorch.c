@@ -5,6 +5,7 @@
  * would have a new mangled name, so at worst we would see no tensors.
  */
 #include "preload/arch/arch.h"
+#include "preload/holders/watch.h"
 #include "preload/intercept/call.h"
 #include "preload/intercept/forward.h"
 #include "preload/intercept/hook_macros.h"
@@ -83,6 +84,10 @@ log_tensor(struct c10_device device, const void *pointer, int64_t signed_bytes, 
         event.stack = gt_stack_capture();
     }
     gt_call_put_announcement(API, &event, result);
+    if (gt_watch_is_wanted() && !result) {
+        gt_watch_count(signed_bytes);
+        gt_watch_notice_pytorch();
+    }
     errno = saved_errno;
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "preload/cuda/contexts.h"
+#include "preload/holders/watch.h"
 #include "preload/intercept/exceptions.h"
 #include "preload/intercept/forward.h"
 #include "preload/intercept/hook_macros.h"
@@ -107,6 +108,7 @@ static struct split allocate(allocate_function *function, void *pool, const stru
         struct gt_event event = event_for(GT_ALLOC, split.taken.address, bytes);
         event.stack = gt_stack_capture();
         gt_call_put_announcement(API, &event, CUDA_SUCCESS);
+        gt_watch_on_tensor((int64_t)bytes);
     }
     errno = saved_errno;
     return split;
@@ -121,6 +123,7 @@ static struct block release_block(free_function *function, void *pool, void *add
     if (begin_recording()) {
         struct gt_event event = event_for(was_lent ? GT_CLEAR : GT_FREE, address, bytes);
         gt_call_put_announcement(API, &event, CUDA_SUCCESS);
+        gt_watch_on_tensor(was_lent ? 0 : -(int64_t)bytes);
     }
     errno = saved_errno;
     return function(pool, address, bytes);

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/holders/watch.h"
 #include "preload/python/collector.h"
 #include "preload/runtime/endings.h"
 #include "preload/stack/stack.h"
@@ -36,6 +37,12 @@ uint16_t gt_call_define_api(unsigned hook)
     return api;
 }
 
+static void notice_result(int result)
+{
+    if (GT_UNLIKELY(result == CUDA_ERROR_OUT_OF_MEMORY) && gt_watch_is_wanted())
+        gt_watch_notice_failure();
+}
+
 void gt_call_put(struct gt_call *call, struct gt_event *event)
 {
     struct gt_call *const outer = gt_thread.runtime_call;
@@ -47,6 +54,7 @@ void gt_call_put(struct gt_call *call, struct gt_event *event)
     }
     gt_call_stamp(call, event, hook);
     gt_writer_put_event(event, (uint32_t)call->result % GT_IN_FLIGHT);
+    notice_result(call->result);
 }
 
 void gt_call_put_with_stack(struct gt_call *call, struct gt_event *event)
@@ -79,6 +87,7 @@ void gt_call_put_announcement(const char *api, struct gt_event *event, int resul
     event->tid = event->tid ? event->tid : gt_call_tid();
     event->api = event->api ? event->api : gt_intern_api(api);
     gt_writer_put_event(event, (uint32_t)result);
+    notice_result(result);
 }
 
 void gt_call_put_blind_spot(const char *what, bool hides_releases)

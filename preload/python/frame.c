@@ -99,9 +99,7 @@ ALWAYS_INLINE const char *module_class_of(const struct gt_python_layout *layout,
         memcmp(read_string(layout, name).data, MODULE_CALLER, strlen(MODULE_CALLER)) ||
         GT_PY_FIELD(int, frame->code, layout->code_argument_count) < 1)
         return NULL;
-    /* From 3.14 the low bits are tags. */
-    const char *const self =
-        (const char *)(GT_PY_FIELD(uintptr_t, frame->address, layout->frame_locals) & ~7UL);
+    const char *const self = gt_python_local(layout, frame->address, 0);
     return self ? GT_PY_FIELD(char *, GT_PY_FIELD(char *, self, GT_PY_TYPE), GT_PY_TYPE_NAME)
                 : NULL;
 }

@@ -40,6 +40,13 @@ static inline struct gt_python_frame gt_python_frame_read(const struct gt_python
     return frame;
 }
 
+/* Returns the object in one of a frame's variables, or NULL. From 3.14 the low bits are tags. */
+static inline const char *gt_python_local(const struct gt_python_layout *layout, const char *frame,
+                                          size_t index)
+{
+    return (const char *)(GT_PY_FIELD(uintptr_t, frame, layout->frame_locals + 8 * index) & ~7UL);
+}
+
 /*
  * Hashes everything that decides the names and lines of at most `limit` frames, from `address`
  * outwards. Addresses are not part of the hash: a new code object often lies where a freed one did,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "preload/arch/arch.h"
+#include "preload/holders/watch.h"
 #include "preload/python/exports.h"
 #include "preload/runtime/endings.h"
 #include "trace/format/python.h"
@@ -135,10 +136,13 @@ enum gt_python_role gt_python_role_of(const struct gt_module *module, uintptr_t 
         return GT_NOT_PYTHON;
 
     gt_lock(&lock);
-    if (!self.module_id)
+    const bool is_first = !self.module_id;
+    if (is_first)
         adopt(module);
     const bool is_read = self.module_id == module->id && self.layout;
     gt_unlock(&lock);
+    if (is_first)
+        gt_watch_start(module, is_read);
     if (!is_read)
         return GT_NOT_PYTHON;
     if (address - evaluator.address < evaluator.size_bytes ||
@@ -170,6 +174,11 @@ __attribute__((hot)) bool gt_python_innermost_frame(const struct gt_python_layou
         return false;
     *frame = layout->thread_cframe ? *(const char *const *)(first + layout->cframe_frame) : first;
     return true;
+}
+
+bool gt_python_has_begun_to_end(void)
+{
+    return !self.layout || self.is_finalising();
 }
 
 __attribute__((hot)) const char *gt_python_thread_state(void)

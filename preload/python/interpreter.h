@@ -33,6 +33,9 @@ const struct gt_python_layout *gt_python_layout(void);
  */
 bool gt_python_innermost_frame(const struct gt_python_layout *layout, const char **frame);
 
+/* Whether the interpreter is finalising, or has been finalised or unloaded. */
+bool gt_python_has_begun_to_end(void);
+
 /* The calling thread's state, or NULL. Like the next one, it needs an interpreter to be found. */
 const char *gt_python_thread_state(void);
 

@@ -59,6 +59,38 @@ enum {
     GT_PY_OWNED_BY_EVALUATOR = 3, /* from 3.12: no function's frame, but the way in from C */
 };
 
+/* Those that only a census needs. They too are the same in every version. */
+enum {
+    GT_PY_REFERENCES = 0, /* of any object; the low 32 bits are the count */
+    GT_PY_STRING_IS_INTERNED = 3,
+    GT_PY_FRAME_OBJECT_FRAME = 24, /* from 3.11 */
+    GT_PY_TYPE_REPR = 88,
+    GT_PY_TYPE_FLAGS = 168,
+    GT_PY_TYPE_TRAVERSE = 184,
+    GT_PY_TYPE_ITERATE = 216,
+    GT_PY_TYPE_MEMBERS = 240,
+    GT_PY_TYPE_BASE = 256,
+    GT_PY_TYPE_DICT = 264,
+    GT_PY_TYPE_GET = 272,
+    GT_PY_TYPE_DICT_OFFSET = 288,
+    GT_PY_TYPE_MRO = 344,
+    GT_PY_MEMBER_OBJECT = 6,
+    GT_PY_MEMBER_OBJECT_EX = 16,
+    GT_PY_TAKES_ARGUMENTS = 1,
+};
+
+/* Flags of a type. */
+#define GT_PY_HAS_MANAGED_DICT (1UL << 4) /* from 3.11 */
+#define GT_PY_IS_ON_HEAP (1UL << 9)
+#define GT_PY_HAS_GC (1UL << 14)
+#define GT_PY_IS_INTEGER (1UL << 24)
+#define GT_PY_IS_LIST (1UL << 25)
+#define GT_PY_IS_TUPLE (1UL << 26)
+#define GT_PY_IS_STRING (1UL << 28)
+#define GT_PY_IS_DICT (1UL << 29)
+#define GT_PY_IS_EXCEPTION (1UL << 30)
+#define GT_PY_IS_TYPE (1UL << 31)
+
 /* clang-format off */
 static const struct gt_python_layout gt_python_layouts[] = {
     /*      thread       frame                   code                               strings   locals     collector */

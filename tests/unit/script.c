@@ -28,7 +28,7 @@ void feed_event(uint32_t result, struct gt_event event)
 void feed_record(struct gt_record record)
 {
     record.text = record.text ? record.text : "";
-    record.text_bytes = strlen(record.text);
+    record.text_bytes = record.text_bytes ? record.text_bytes : strlen(record.text);
     gt_model_apply(scripted, &(struct gt_item){ .seq = scripted->seq + 1, .record = &record });
 }
 

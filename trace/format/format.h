@@ -9,6 +9,7 @@
 #define GT_FORMAT_VERSION 2
 #define GT_LIVE_SUFFIX ".live"
 #define GT_NEXT_SUFFIX ".next" /* the file that is about to replace a rolling trace */
+#define GT_ASK_SUFFIX ".ask"   /* an empty file that asks a running process for a census */
 
 /* The headers and an appendix's ends are zstd skippable frames, so that the zstd command can test a
  * trace. */

@@ -14,6 +14,12 @@
  */
 enum { GT_PYTHON_FRAME_ID, GT_PYTHON_FRAME_LINE };
 
+/* Parts of the paths in a census, by which a report can tell what to advise. */
+#define GT_PATH_GRAPH ".<autograd graph>"
+#define GT_PATH_CACHE ".<lru_cache>"
+#define GT_PATH_TRACEBACK ".__traceback__"
+#define GT_PATH_GARBAGE "<garbage>"
+
 /* Whether a file of this name is CPython and nothing else, unlike a program that embeds it. */
 static inline bool gt_is_python_binary(const char *name)
 {

@@ -169,6 +169,8 @@ const char *gt_exhaustion_advice(const struct gt_exhaustion *exhaustion)
     case GT_BLAME_REQUEST:
         return "check how that size is worked out, or split the work into smaller pieces";
     case GT_BLAME_GROWTH:
+        if (gt_retention_advice(&exhaustion->retention))
+            return gt_retention_advice(&exhaustion->retention);
         return largest_growing(exhaustion)->kind == GT_TENSOR && !exhaustion->is_in_rmm
                    ? "find the list, cache, hook or cycle that keeps that line's tensors; store "
                      ".item() or .detach().cpu() in their place, or drop the old ones"

@@ -17,16 +17,19 @@ static void print_retention(FILE *out, const struct gt_finding *finding)
     const struct gt_retention *const retention = &finding->retention;
     if (!retention->occasion)
         return;
-    const bool is_at_exit =
-        retention->occasion == GT_ON_PYTHON_EXIT || retention->occasion == GT_ON_C_EXIT;
-    const bool needs_moment =
-        !is_at_exit && gt_retention_total(retention).bytes != finding->amount.bytes;
+    const bool needs_moment = retention->occasion != GT_ON_C_EXIT &&
+                              gt_retention_total(retention).bytes != finding->amount.bytes;
     if (needs_moment)
-        fprintf(out, "  when holders were last looked for, %s:\n",
-                gt_retention_moment_text(retention));
+        fprintf(out, "  all of that line's memory, %s:\n", gt_retention_moment_text(retention));
     gt_retention_print(out, retention,
                        finding->kind == GT_TENSOR && !finding->is_from_rmm ? "tensor" : "block",
                        MAX_PATHS, needs_moment ? "    " : "  ");
+    const char *const advice = finding->type == GT_GROWTH && !finding->has_filled_device
+                                   ? gt_retention_advice(retention)
+                                   : NULL;
+    const struct gt_style style = gt_style_for(out);
+    if (advice)
+        fprintf(out, "  %stry:%s %s\n", style.bold, style.plain, gt_printable(advice));
 }
 
 void gt_finding_explain(FILE *out, const struct gt_finding *finding)

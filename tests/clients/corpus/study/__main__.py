@@ -43,6 +43,7 @@ def parse_arguments():
         type=absolute,
         help="the command under study, if not the one in that folder",
     )
+    add("--holders", action="store_true", help="only the leaks, and name their holders")
     add("--json", action="store_true", help="print the results as JSON")
     folder = parser.add_mutually_exclusive_group().add_argument
     folder("--keep", type=absolute, metavar="FOLDER", help="record into this folder")
@@ -58,6 +59,7 @@ def choose_programs(args):
         for program in CORPUS
         if args.pattern.search(program.name)
         and (args.held_out or program.family != HELD_OUT)
+        and (program.leaks or not args.holders)
     ]
     if args.again:
         programs = [
@@ -70,7 +72,8 @@ def choose_programs(args):
 
 def study(programs, args, folder):
     gputrace = args.gputrace or args.build / "gputrace"
-    with closing(Recorder(gputrace, args.build, PACKAGES)) as recorder:
+    variables = {"GPUTRACE_HOLDERS": str(int(args.holders))}
+    with closing(Recorder(gputrace, args.build, PACKAGES, variables)) as recorder:
         for program in programs:
             if not args.again:
                 recorder.record(program, folder / program.name)
@@ -91,7 +94,7 @@ def main():
     if args.json:
         print(json.dumps([dataclasses.asdict(result) for result in results], indent=1))
     else:
-        table.print_totals(results)
+        table.print_totals(results, args.holders)
     return any(result.broken for result in results)
 
 

@@ -7,6 +7,23 @@ PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 HELD_OUT = "t5"
 GIB = 1 << 30
 
+# What keeps each script's leak: how the path that `--holders` gives for most of it must begin.
+HOLDERS = {
+    "cached_scores.py": "log_probabilities.<lru_cache>[*]",
+    "epoch_checkpoint.py": "checkpoints[*][*]",
+    "epoch_predictions.py": "history[*]",
+    "graph_kept.py": "validation_loss.<autograd graph>",
+    "hook.py": "activations[*][*]",
+    "kv_cache.py": "caches[*].",
+    "model_reloaded.py": "results[*]['model'].parameters()[*]",
+    "reference_cycle.py": "<garbage> StepResult.probabilities",
+    "stored_exceptions.py": "failures[*].__traceback__ -> handle.<locals>.logits",
+    "train.py": "predictions[*]",
+    "trainer_checkpoint.py": "trainer.callback_handler.callbacks[*].snapshots[*][*]",
+    "trainer_logits.py": "trainer.recent_logits[*]",
+    "two_ranks.py": "samples[*]",
+}
+
 
 @dataclass(frozen=True)
 class Program:

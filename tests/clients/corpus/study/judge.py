@@ -6,6 +6,8 @@ import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
 
+from corpus import HOLDERS
+
 OWN_MODEL = "own_model.py"
 LEAST_PLANTED_BYTES = 4 << 20
 
@@ -21,6 +23,9 @@ class Result:
     repeated_lines: list[str] = field(default_factory=list)
     false_alarms: list[str] = field(default_factory=list)
     out_of_memory: bool = False
+    holder: str | None = None  # the path that holds most of the leak, with --holders
+    has_right_holder: bool = False
+    unexplained_share: float | None = None  # of the leak's bytes
     verdict: str | None = None
     true_bytes_per_second: float | None = None
     true_seconds_until_full: float | None = None
@@ -99,6 +104,17 @@ def compare_rates(result, planted, steps):
         )
 
 
+def compare_holders(result, planted, script):
+    paths = Counter()
+    for finding in planted:
+        paths.update({each["path"]: each["bytes"] for each in finding["holders"]})
+    if paths:
+        ((result.holder, _),) = paths.most_common(1)
+        result.has_right_holder = result.holder.startswith(HOLDERS[script])
+        rest = sum(each["holders_census"]["unexplained_bytes"] for each in planted)
+        result.unexplained_share = rest / (rest + paths.total())
+
+
 def judge(gputrace, folder):
     run = json.loads((folder / "run.json").read_text())
     steps = read_steps(folder)
@@ -138,4 +154,5 @@ def judge(gputrace, folder):
     ]
     if run["leaks"]:
         compare_rates(result, planted, steps)
+        compare_holders(result, planted, run["script"])
     return result

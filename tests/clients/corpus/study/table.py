@@ -32,11 +32,16 @@ def print_row(result):
         ("found" if result.out_of_memory else "MISSED") if result.dies else "",
     )
     print(row.rstrip(), flush=True)
+    if result.holder:
+        verdict = "held" if result.has_right_holder else "WRONGLY held"
+        print(
+            f"    {verdict} by {result.holder}; {result.unexplained_share:.2%} unexplained"
+        )
     for alarm in result.false_alarms[:ALARMS_SHOWN]:
         print(f"    false alarm: {alarm}")
 
 
-def print_totals(results):
+def print_totals(results, has_holders):
     sound = [result for result in results if not result.broken]
     leaky = [result for result in sound if result.leaks]
     hits = [result for result in leaky if result.hit]
@@ -67,6 +72,10 @@ def print_totals(results):
         ),
         ("programs that did not run as listed", results, lambda r: r.broken),
     ]
+    if has_holders:
+        totals.append(
+            ("leaks whose holder is named", leaky, lambda r: r.has_right_holder)
+        )
     print()
     for label, among, holds in totals:
         print(

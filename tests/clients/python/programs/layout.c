@@ -4,6 +4,7 @@
 #include <frameobject.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
+#include <structmember.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe_structs.h>
 #elif PY_MINOR_VERSION >= 11
@@ -146,6 +147,38 @@ static void compare_constants(void)
 #endif
 }
 
+static void compare_constants_of_census(void)
+{
+    COMPARE(GT_PY_REFERENCES, offsetof(PyObject, ob_refcnt));
+    COMPARE(GT_PY_STRING_IS_INTERNED, state_byte((PyASCIIObject){ .state.interned = 3 }));
+    COMPARE(GT_PY_TYPE_REPR, offsetof(PyTypeObject, tp_repr));
+    COMPARE(GT_PY_TYPE_FLAGS, offsetof(PyTypeObject, tp_flags));
+    COMPARE(GT_PY_TYPE_TRAVERSE, offsetof(PyTypeObject, tp_traverse));
+    COMPARE(GT_PY_TYPE_ITERATE, offsetof(PyTypeObject, tp_iter));
+    COMPARE(GT_PY_TYPE_MEMBERS, offsetof(PyTypeObject, tp_members));
+    COMPARE(GT_PY_TYPE_BASE, offsetof(PyTypeObject, tp_base));
+    COMPARE(GT_PY_TYPE_DICT, offsetof(PyTypeObject, tp_dict));
+    COMPARE(GT_PY_TYPE_GET, offsetof(PyTypeObject, tp_descr_get));
+    COMPARE(GT_PY_TYPE_DICT_OFFSET, offsetof(PyTypeObject, tp_dictoffset));
+    COMPARE(GT_PY_TYPE_MRO, offsetof(PyTypeObject, tp_mro));
+    COMPARE(GT_PY_MEMBER_OBJECT, T_OBJECT);
+    COMPARE(GT_PY_MEMBER_OBJECT_EX, T_OBJECT_EX);
+    COMPARE(GT_PY_TAKES_ARGUMENTS, METH_VARARGS);
+    COMPARE(GT_PY_IS_ON_HEAP, Py_TPFLAGS_HEAPTYPE);
+    COMPARE(GT_PY_HAS_GC, Py_TPFLAGS_HAVE_GC);
+    COMPARE(GT_PY_IS_INTEGER, Py_TPFLAGS_LONG_SUBCLASS);
+    COMPARE(GT_PY_IS_LIST, Py_TPFLAGS_LIST_SUBCLASS);
+    COMPARE(GT_PY_IS_TUPLE, Py_TPFLAGS_TUPLE_SUBCLASS);
+    COMPARE(GT_PY_IS_STRING, Py_TPFLAGS_UNICODE_SUBCLASS);
+    COMPARE(GT_PY_IS_DICT, Py_TPFLAGS_DICT_SUBCLASS);
+    COMPARE(GT_PY_IS_EXCEPTION, Py_TPFLAGS_BASE_EXC_SUBCLASS);
+    COMPARE(GT_PY_IS_TYPE, Py_TPFLAGS_TYPE_SUBCLASS);
+#if PY_MINOR_VERSION >= 11
+    COMPARE(GT_PY_HAS_MANAGED_DICT, Py_TPFLAGS_MANAGED_DICT);
+    COMPARE(GT_PY_FRAME_OBJECT_FRAME, offsetof(PyFrameObject, f_frame));
+#endif
+}
+
 int main(void)
 {
     struct gt_python_layout row = { 0 };
@@ -155,5 +188,6 @@ int main(void)
     }
     compare_row(&row);
     compare_constants();
+    compare_constants_of_census();
     return mistakes > 0;
 }
