@@ -30,7 +30,12 @@ void gt_retention_add_group(struct gt_retention *retention, const struct gt_cens
 void gt_retention_add_python(struct gt_retention *retention, const struct gt_model *model,
                              const struct gt_group *group)
 {
-    const struct gt_census *const census = gt_census_newest(model);
+    gt_retention_add_objects(retention, gt_census_newest(model), group);
+}
+
+void gt_retention_add_objects(struct gt_retention *retention, const struct gt_census *census,
+                              const struct gt_group *group)
+{
     const struct gt_retainer *const first = census ? gt_census_first_of(census, group) : NULL;
     if (first && (group->kind == GT_TENSOR || first->next_of_group))
         gt_retention_add_group(retention, census, group);

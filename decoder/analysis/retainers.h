@@ -30,6 +30,10 @@ void gt_retention_add_group(struct gt_retention *retention, const struct gt_cens
 void gt_retention_add_python(struct gt_retention *retention, const struct gt_model *model,
                              const struct gt_group *group);
 
+/* The same for any census of Python's objects, which may be NULL. */
+void gt_retention_add_objects(struct gt_retention *retention, const struct gt_census *census,
+                              const struct gt_group *group);
+
 /* Does that for every group, and sorts the result. */
 struct gt_retention gt_retention_of_python(const struct gt_model *model);
 void gt_retention_add(struct gt_retention *retention, const struct gt_retention *more);

@@ -48,6 +48,12 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
     return finding;
 }
 
+struct gt_finding *gt_report_add_part(struct gt_report *report, struct gt_model *model,
+                                      struct gt_finding part, const struct gt_group *group)
+{
+    return add(report, model, part, group->stack, group->api);
+}
+
 static void collect_growth(struct gt_report *report, const struct gt_replay *replay,
                            const gt_growths *growths, bool is_certain)
 {

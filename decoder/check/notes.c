@@ -169,14 +169,29 @@ static void add_pool_use(pool_uses *uses, struct gt_model *model, const struct g
     use->left_bytes += left.bytes;
 }
 
+static const char *way_into_pool(const struct pool_use *use)
+{
+    return !strcmp(use->name, "CuPy") && !use->is_on_host
+               ? "import gputrace before CuPy allocates, or bypass the pool"
+               : "bypass the pool";
+}
+
 void gt_report_note_pools(struct gt_report *report, struct gt_model *model)
+{
+    gt_report_note_pools_among(report, model, model->groups.items, model->groups.count, NULL);
+}
+
+void gt_report_note_pools_among(struct gt_report *report, struct gt_model *model,
+                                struct gt_group *const *groups, size_t count, const char *seen_pool)
 {
     if (report->policy->omits_default_rules)
         return;
     pool_uses uses = { 0 };
-    GT_EACH(group, &model->groups)
-        add_pool_use(&uses, model, *group);
+    for (size_t i = 0; i < count; i++)
+        add_pool_use(&uses, model, groups[i]);
     GT_EACH(use, &uses) {
+        if (seen_pool && !strcmp(use->name, seen_pool))
+            continue;
         const uint64_t bytes = use->made_blocks > MAX_BLOCKS_MADE_PER_KEPT * use->kept.blocks
                                    ? use->left_bytes
                                    : use->kept.bytes;
@@ -184,8 +199,9 @@ void gt_report_note_pools(struct gt_report *report, struct gt_model *model)
         if (use->is_on_host ? bytes >= SMALLEST_NOTED_HOST_POOL_BYTES : bytes > 0)
             gt_texts_add_once(&report->notes,
                               gt_keepf("gputrace cannot see into %s's pool%s, so a leak inside it "
-                                       "would be missed; to check it, bypass the pool",
-                                       use->name, use->is_on_host ? " of pinned memory" : ""));
+                                       "would be missed; to check it, %s",
+                                       use->name, use->is_on_host ? " of pinned memory" : "",
+                                       way_into_pool(use)));
     }
     free(uses.items);
 }

@@ -196,6 +196,15 @@ static void put_in_order(struct gt_report *report, gt_findings *findings)
     GT_SORT(findings, by_importance);
 }
 
+void gt_report_judge_findings(struct gt_report *report)
+{
+    apply_suppressions(report);
+    decide_failures(report);
+    put_in_order(report, &report->findings);
+    put_in_order(report, &report->held);
+    put_in_order(report, &report->suppressed);
+}
+
 void gt_report_add_gap(struct gt_report *report, const char *gap)
 {
     GT_PUSH(&report->gaps, gap);
@@ -256,11 +265,7 @@ bool gt_report_build_with(struct gt_report *report, const struct gt_policy *poli
     if (mixture)
         GT_PUSH(&report->warnings, mixture);
 
-    apply_suppressions(report);
-    decide_failures(report);
-    put_in_order(report, &report->findings);
-    put_in_order(report, &report->held);
-    put_in_order(report, &report->suppressed);
+    gt_report_judge_findings(report);
     gt_report_pair_growth(report);
     if (gt_report_exhaustion(report))
         gt_exhaustion_find_neighbours(report->findings.items[0]->exhaustion, traces,

@@ -54,6 +54,9 @@ int main(int argc, char **argv)
         gt_output_finish(stdout);
         return GT_EXIT_CLEAN;
     }
+    /* Nor does it list this one, which is for the Python package. */
+    if (!strcmp(argv[1], gt_verb_judge_spans.name))
+        return gt_verb_start(&gt_verb_judge_spans, argc - 1, argv + 1);
     /* CTest calls its memory checker with these flags first, and with no verb. */
     if (!strncmp(argv[1], "--log-file", strlen("--log-file")) ||
         !strncmp(argv[1], "--tool", strlen("--tool")))

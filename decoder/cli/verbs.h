@@ -6,7 +6,7 @@
 
 extern const struct gt_verb gt_verb_run, gt_verb_leaks, gt_verb_csv, gt_verb_summary,
     gt_verb_kernels, gt_verb_diff, gt_verb_test, gt_verb_sanitizer, gt_verb_report, gt_verb_export,
-    gt_verb_holders, gt_verb_symbolize;
+    gt_verb_holders, gt_verb_symbolize, gt_verb_judge_spans;
 
 /* For GT_GROUP: -o, which fills a `const char *`, and the options that say how to name frames. */
 extern const struct gt_option gt_output_options[], gt_symbol_options[];

@@ -15,6 +15,21 @@ struct gt_frame gt_python_frame(const struct gt_catalog *catalog, uint64_t id)
                               .is_python = true };
 }
 
+/*
+ * The Python package's own frames tell a user nothing. Neither do those of ctypes, through which it
+ * reports a block of CuPy's pool, nor those that lead up to a cell that it runs for %%gputrace.
+ */
+bool gt_python_add_frame(gt_frames *frames, struct gt_frame frame)
+{
+    if (GT_MATCHES(frame.file, "*/gputrace/_magic.py"))
+        return false;
+    if (!GT_MATCHES(frame.file, "*/gputrace/_[!_]*.py", "*/gputrace/pytest_plugin.py"))
+        GT_PUSH(frames, frame);
+    else if (!strcmp(frame.function, "_record_block"))
+        frames->count = 0;
+    return true;
+}
+
 static bool is_installed_source(const struct gt_frame *frame)
 {
     /* The last two are code that PyTorch generates. */

@@ -6,6 +6,12 @@
 
 struct gt_frame gt_python_frame(const struct gt_catalog *catalog, uint64_t id);
 
+/*
+ * Adds the next outer frame to a stack, and returns whether those beyond it are wanted. It leaves
+ * out gputrace's own frames, and may empty the stack.
+ */
+bool gt_python_add_frame(gt_frames *frames, struct gt_frame frame);
+
 /* Marks the frames of the interpreter, its library and installed packages as not the user's. */
 void gt_python_disown(gt_frames *frames);
 

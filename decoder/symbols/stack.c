@@ -136,10 +136,12 @@ static const struct gt_stack *resolve(struct gt_catalog *catalog, const struct g
     struct gt_span in = { .at = raw->frames, .end = raw->frames + raw->frames_bytes };
     for (int depth = 0; in.at < in.end && depth < GT_MAX_STACK_DEPTH; depth++) {
         const uint64_t module = gt_get_varint(&in), offset = gt_get_varint(&in);
-        if (module == GT_PYTHON_MODULE)
-            GT_PUSH(&stack.frames, gt_python_frame(catalog, offset));
-        else
+        if (module != GT_PYTHON_MODULE)
             add_frames(&stack, gt_table_get(&catalog->modules, module), offset, &unread);
+        else if (!gt_python_add_frame(&stack.frames, gt_python_frame(catalog, offset)))
+            break;
+        if (!stack.frames.count)
+            unread.count = 0;
     }
     const struct gt_stack *const known = intern(stack, &unread);
     free(unread.items);

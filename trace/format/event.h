@@ -131,6 +131,7 @@ enum gt_record_type {
     GT_REC_CENSUS = 140,
     GT_REC_RETAINER = 141,
     GT_REC_CENSUS_END = 142,
+    GT_REC_SPAN = 150,
 };
 
 /* The numbered fields of each record. */
@@ -166,6 +167,7 @@ enum { GT_PYTHON_END_NS, GT_PYTHON_END_FIELDS };
 enum { GT_CENSUS_OCCASION, GT_CENSUS_NS, GT_CENSUS_FIELDS };
 enum { GT_RETAINER_KIND, GT_RETAINER_FIELDS };
 enum { GT_CENSUS_END_IS_PARTIAL, GT_CENSUS_END_FIELDS };
+enum { GT_SPAN_ID, GT_SPAN_IS_COUNTING, GT_SPAN_FIELDS };
 /* The two counts are totals since the trace began. */
 enum { GT_LOSS_MEMORY, GT_LOSS_DETAIL, GT_LOSS_UNCOUNTED, GT_LOSS_FIELDS };
 #define GT_LOSS_COUNTS GT_LOSS_UNCOUNTED

@@ -229,12 +229,18 @@ static bool follow_roll(struct gt_reader *reader, struct gt_successor successor)
     return true;
 }
 
+/* Returns false if the sink stopped it. */
+static bool keep_up_with_rolls(struct gt_reader *reader)
+{
+    const struct gt_successor successor = gt_reader_open_successor(reader);
+    return successor.fd < 0 || follow_roll(reader, successor);
+}
+
 int gt_reader_copy_live(struct gt_reader *reader, struct gt_ring **ring)
 {
     /* Whatever has left the live file by the time of the copy is in the file that we then find. */
     const int err = copy_live(reader, ring);
-    const struct gt_successor successor = gt_reader_open_successor(reader);
-    if (successor.fd < 0 || follow_roll(reader, successor))
+    if (keep_up_with_rolls(reader))
         return err;
     free(*ring);
     *ring = NULL;
@@ -246,12 +252,14 @@ void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_si
 {
     reader->status.is_running =
         gt_path_is_locked(reader->file.path) || gt_path_is_locked(reader->file.live_path);
-    reader->waits_for_calls = mode == GT_READ_SETTLED && reader->status.is_running;
+    reader->waits_for_calls = mode != GT_READ_ALL && reader->status.is_running;
     reader->sink = sink;
     reader->context = context;
 
-    struct gt_ring *ring;
-    const int live_err = gt_reader_copy_live(reader, &ring);
+    struct gt_ring *ring = NULL;
+    const int live_err = mode != GT_READ_PACKED       ? gt_reader_copy_live(reader, &ring)
+                         : keep_up_with_rolls(reader) ? 0
+                                                      : -ECANCELED;
     if (live_err == -ECANCELED)
         return;
     if (live_err == -EILSEQ)

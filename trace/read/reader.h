@@ -32,8 +32,9 @@ struct gt_reader *gt_reader_open(const char *path, char *error, size_t error_byt
 void gt_reader_close(struct gt_reader *reader);
 
 enum gt_read_mode {
-    GT_READ_ALL,    /* all there is now */
-    GT_READ_SETTLED /* of a running process, only up to the first call still in flight */
+    GT_READ_ALL,     /* all there is now */
+    GT_READ_SETTLED, /* of a running process, only up to the first call still in flight */
+    GT_READ_PACKED,  /* the same, but without the live file, which takes milliseconds to copy */
 };
 
 /*

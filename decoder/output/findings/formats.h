@@ -21,6 +21,7 @@ enum gt_leak_format {
 void gt_report_print(FILE *out, const struct gt_report *report, enum gt_leak_format format);
 
 void gt_report_print_text(FILE *out, const struct gt_report *report);
+void gt_report_print_footer(FILE *out, const struct gt_report *report); /* the end of the text */
 void gt_report_print_junit(FILE *out, const struct gt_report *report);
 void gt_report_print_valgrind(FILE *out, const struct gt_report *report);
 void gt_report_print_github(FILE *out, const struct gt_report *report);

@@ -170,7 +170,7 @@ static bool has_explained_pools(const struct gt_report *report)
     return false;
 }
 
-static void print_footer(FILE *out, const struct gt_report *report)
+void gt_report_print_footer(FILE *out, const struct gt_report *report)
 {
     const struct gt_style style = gt_style_for(out);
     const bool hides_pools = has_explained_pools(report);
@@ -211,5 +211,5 @@ void gt_report_print_text(FILE *out, const struct gt_report *report)
     print_findings(out, report, &report->held, MAX_HELD);
     if (report->policy->shows_suppressed)
         print_findings(out, report, &report->suppressed, SIZE_MAX);
-    print_footer(out, report);
+    gt_report_print_footer(out, report);
 }

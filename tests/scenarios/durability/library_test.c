@@ -23,7 +23,8 @@ Test(library, exports_only_its_hooks)
                 "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE "
                 "__asan_default_options _exit dlclose dlsym "
                 "execl execle execlp execv execve execveat execvp execvpe fexecve "
-                "gputrace_find_holders quick_exit\n");
+                "gputrace_find_holders gputrace_flush gputrace_mark_span gputrace_put_block "
+                "gputrace_trace_path quick_exit\n");
     const char *const rows =
         sh_ok("grep -ohP '^ *X\\(\\Kcu\\w+' $SRC/preload/intercept/hook_table.h "
               "$SRC/preload/intercept/cupti_clients.c | LC_ALL=C sort")
