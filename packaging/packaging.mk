@@ -3,14 +3,19 @@
 
 VERSION := $(shell sed -n 's/.* GT_VERSION "\(.*\)"/\1/p' decoder/base/version.h)
 PREFIX ?= /usr/local
+# Where under the prefix the Python package goes. If this is empty, the package is left out.
+PYTHON_DIR ?= lib/python3/dist-packages
 
 cmake_files := $(addprefix $(B)/cmake/gputrace/,gputraceConfig.cmake gputraceConfigVersion.cmake)
 help_files := $(addprefix $(B)/help/gputrace.,1 bash zsh fish)
 manual := README.md CONTRIBUTING.md $(sort $(shell find docs -type f))
 examples := $(wildcard examples/*.*)
+dist_info := gputrace-$(VERSION).dist-info
+python_metadata := $(addprefix $(B)/metadata/,METADATA entry_points.txt)
+python_sources := $(sort $(shell find python/gputrace -type f ! -path '*/__pycache__/*'))
 
 .PHONY: install uninstall deb wheel
-all: $(cmake_files) $(help_files)
+all: $(cmake_files) $(help_files) $(python_metadata)
 
 $(B)/cmake/gputrace/%: packaging/cmake/%
 	install -D -m 644 $< $@
@@ -21,6 +26,14 @@ $(B)/cmake/gputrace/%: packaging/cmake/%.in decoder/base/version.h
 # The command fills in the templates of the man page and the completions from its tables of options.
 $(help_files): $(B)/help/%: packaging/help/%.in $(B)/gputrace
 	mkdir -p $(@D) && $(B)/gputrace fill-help-template <$< >$@
+
+# pytest finds the plugin by these. They come from pyproject.toml, with no need for Python here.
+$(B)/metadata/METADATA: pyproject.toml decoder/base/version.h
+	mkdir -p $(@D) && printf 'Metadata-Version: 2.1\nName: gputrace\nVersion: $(VERSION)\n' >$@
+	sed -n 's/^description = "\(.*\)"/Summary: \1/p' $< >>$@
+
+$(B)/metadata/entry_points.txt: pyproject.toml
+	mkdir -p $(@D) && sed -n '/^\[project\.entry-points\./,/^$$/{s/project\.entry-points\.//;s/"//g;p}' $< >$@
 
 # Each entry is SOURCE:DESTINATION. The command finds its library, and the CMake package finds the
 # command, by these relative paths.
@@ -34,6 +47,12 @@ installed_files := $(B)/libgputrace.so:libexec/gputrace/libgputrace.so \
     $(foreach file,LICENSE NOTICE $(manual) $(examples),$(file):share/doc/gputrace/$(file))
 own_folders := libexec/gputrace share/cmake/gputrace share/doc/gputrace
 
+ifneq ($(PYTHON_DIR),)
+installed_files += $(foreach file,$(python_sources),$(file):$(file:python/%=$(PYTHON_DIR)/%)) \
+    $(foreach file,$(python_metadata),$(file):$(PYTHON_DIR)/$(dist_info)/$(notdir $(file)))
+own_folders += $(PYTHON_DIR)/gputrace $(PYTHON_DIR)/$(dist_info)
+endif
+
 # Not every shell expands the tilde in PREFIX=~/.local.
 expanded_prefix = $(if $(filter ~/%,$(firstword $(PREFIX))),$(PREFIX:~/%=$(HOME)/%),$(PREFIX))
 
@@ -46,12 +65,14 @@ install: all
 	@$(call install_each,755,$(installed_programs))
 	@$(call install_each,644,$(installed_files))
 	@echo "Installed gputrace $(VERSION) under $$INSTALL_ROOT"
+	@$(if $(PYTHON_DIR),echo "The Python package is in $$INSTALL_ROOT/$(PYTHON_DIR); add that to PYTHONPATH if need be")
 
 uninstall:
 	@for pair in $(installed_programs) $(installed_files); do \
 	    rm -f "$$INSTALL_ROOT/$${pair##*:}" || exit; done
 	@for folder in $(own_folders); do \
-	    [ ! -d "$$INSTALL_ROOT/$$folder" ] || find "$$INSTALL_ROOT/$$folder" -type d -empty -delete; done
+	    [ ! -d "$$INSTALL_ROOT/$$folder" ] || \
+	    find "$$INSTALL_ROOT/$$folder" '(' -name '*.pyc' -o -type d -empty ')' -delete; done
 	@echo "Removed gputrace from $$INSTALL_ROOT"
 
 DEB := $(B)/dist/gputrace_$(VERSION)_amd64.deb
@@ -63,7 +84,8 @@ deb: deps
 
 $(DEB): $(package_inputs) $(wildcard packaging/deb/*)
 	rm -rf $(B)/deb
-	$(MAKE) --no-print-directory install DESTDIR=$(B)/deb/debian/gputrace PREFIX=/usr
+	$(MAKE) --no-print-directory install DESTDIR=$(B)/deb/debian/gputrace PREFIX=/usr \
+	    PYTHON_DIR=lib/python3/dist-packages
 	packaging/deb/build $(B)/deb $(VERSION) $@
 
 # The wheel uses its own compiler and libraries, so it is built from the sources and not from $(B).

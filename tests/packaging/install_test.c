@@ -11,6 +11,7 @@ Test(install, a_staged_tree_works_wherever_it_is_moved_and_through_links)
     expect_it_to_work("./second");
     expect_text(sh_ok("./second --library").out,
                 sh_ok("realpath moved/libexec/gputrace/libgputrace.so").out);
+    expect_the_package_in("PYTHONPATH=moved/lib/python3/dist-packages python3", "second");
     expect_notices_in("moved/share/doc/gputrace");
 }
 
@@ -19,9 +20,20 @@ Test(install, uninstall_removes_all_of_it_and_nothing_else)
     sh_ok("mkdir -p \"it's here\"/bin && touch \"it's here\"/bin/other");
     sh_ok(MAKE "install PREFIX=\"$PWD/it's here\"");
     expect_status(sh("test -x \"it's here\"/bin/gputrace"), 0);
+    sh_ok("python3 -m compileall -q \"it's here\"/lib");
     sh_ok(MAKE "uninstall PREFIX=\"$PWD/it's here\"");
     expect_text(sh_ok("find \"it's here\" ! -type d -o -name '*gputrace*'").out,
                 "it's here/bin/other\n");
+}
+
+Test(install, the_python_package_goes_where_it_is_told_or_nowhere)
+{
+    sh_ok("site=$(/usr/bin/python3 -m site --user-site) && " MAKE
+          "install PREFIX=~/.local PYTHON_DIR=${site#~/.local/}");
+    expect_the_package_in("python3", "home/.local/bin/gputrace");
+
+    sh_ok(MAKE "install PREFIX=$PWD/bare PYTHON_DIR=");
+    expect_text(sh_ok("ls bare").out, "bin\nlibexec\nshare\n");
 }
 
 Test(install, a_tilde_that_the_shell_left_alone_is_the_home_folder)

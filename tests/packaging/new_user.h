@@ -45,6 +45,23 @@ static inline void expect_it_to_work(const char *command)
     expect_status(sh("grep -q smooth_frame page.html"), 0);
 }
 
+/* Python finds the package, its plugin and its types, and the package finds `command`. */
+static inline void expect_the_package_in(const char *python, const char *command)
+{
+    write_file("find.py", "import gputrace, importlib.metadata, importlib.resources\n"
+                          "installed = importlib.metadata.distribution('gputrace')\n"
+                          "(plugin,) = installed.entry_points\n"
+                          "print(installed.version, plugin.group, plugin.name, plugin.value)\n"
+                          "importlib.resources.files(gputrace).joinpath('py.typed').read_text()\n"
+                          "gputrace.track().__enter__()\n");
+    const struct ran ran = sh("PATH=/usr/bin:/bin %s find.py", python);
+    expect_text(ran.out, GT_VERSION " pytest11 gputrace gputrace.pytest_plugin\n");
+
+    /* With no recorder, the error names the command that came with the package. */
+    expect_contains(ran.err, "NotRecordingError");
+    expect_contains(ran.err, strtok(sh_ok("realpath %s", command).out, "\n"));
+}
+
 static inline void expect_notices_in(const char *folder)
 {
     expect_status(sh("cmp $SRC/LICENSE %s/LICENSE && cmp $SRC/NOTICE %s/NOTICE", folder, folder),

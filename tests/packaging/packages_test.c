@@ -6,6 +6,7 @@
 #define DEB "$T/../dist/gputrace_" GT_VERSION "_amd64.deb"
 #define WHEEL "$T/../dist/gputrace-" GT_VERSION "-py3-none-manylinux_2_28_x86_64.whl"
 #define TOOLCHAIN "$SRC/build/outside/toolchain"
+#define OLDEST_PYTHON "$SRC/build/outside/python/3.9/bin/python3"
 #define OLD_GLIBC TOOLCHAIN "/prefix/x86_64-conda-linux-gnu/sysroot"
 
 static void become_an_offline_user(void)
@@ -36,9 +37,16 @@ Test(packages, the_deb_installs_works_and_leaves_nothing_behind)
     sh_ok("mkdir -p root/var/lib/dpkg/info && cp /var/lib/dpkg/status root/var/lib/dpkg && "
           "cp /var/lib/dpkg/info/format root/var/lib/dpkg/info");
     const char *const dpkg = "PATH=$PATH:/usr/sbin:/sbin dpkg --root=$PWD/root --log=log "
-                             "--force-not-root --no-triggers";
+                             "--force-not-root --force-script-chrootless --no-triggers";
     sh_ok("%s --install " DEB, dpkg);
     expect_it_to_work("root/usr/bin/gputrace");
+
+    /* Debian's Python looks there, and the package is compiled before anyone imports it. */
+    const char *const site = "usr/lib/python3/dist-packages";
+    expect_contains(sh_ok("/usr/bin/python3 -m site").out, text_of("'/%s'", site));
+    sh_ok("ls root/%s/gputrace/__pycache__/pytest_plugin.*.pyc", site);
+    expect_the_package_in(text_of("PYTHONPATH=root/%s python3", site), "root/usr/bin/gputrace");
+
     expect_contains(sh_ok("dpkg-deb --field " DEB " Depends").out, "libdw1");
     expect_contains(sh_ok("cat root/usr/share/doc/gputrace/copyright").out,
                     sh_ok("cat $SRC/NOTICE").out);
@@ -60,6 +68,7 @@ Test(packages, the_wheel_works_in_a_venv_and_is_removed_whole)
     need_the_wheel();
     sh_ok("python3 -m venv 'my env' && 'my env'/bin/pip install " WHEEL);
     expect_it_to_work("'my env'/bin/gputrace");
+    expect_the_package_in("'my env'/bin/python", "'my env'/bin/gputrace");
     expect_notices_in("'my env'/share/doc/gputrace");
     sh_ok("cd 'my env'/share/doc/gputrace/bundled && test -s GPL-3.0.txt && "
           "test -s elfutils/COPYING-LGPLV3 && grep 'elfutils-[0-9.]*tar' elfutils/ORIGIN");
@@ -79,18 +88,50 @@ Test(packages, the_wheel_names_the_line_of_a_python_program)
                     "train.py:3");
 }
 
+Test(packages, pytest_checks_for_leaks_straight_after_pip_install)
+{
+    need_the_wheel();
+    write_file("test_gpu.py", "import ctypes, gputrace\n"
+                              "runtime = ctypes.CDLL('libcudart.so.13')\n"
+                              "def allocate():\n"
+                              "    block = ctypes.c_void_p()\n"
+                              "    runtime.cudaMalloc(ctypes.byref(block), 4 << 20)\n"
+                              "    return block\n"
+                              "def test_tidy():\n"
+                              "    with gputrace.track() as tracked:\n"
+                              "        runtime.cudaFree(allocate())\n"
+                              "    assert tracked.peak_bytes == 4 << 20\n"
+                              "def test_leaky():\n"
+                              "    allocate()\n");
+    sh_ok("python3 -m venv 'my env' && 'my env'/bin/pip install pytest " WHEEL);
+
+    /* The environment is not activated, and no other gputrace is on the PATH. */
+    const struct ran ran = sh("PATH=/usr/bin:/bin 'my env'/bin/pytest --gputrace test_gpu.py");
+    expect_status(ran, 1);
+    expect_contains(ran.out, "1 failed, 1 passed");
+    expect_contains(ran.out, "FAILED test_gpu.py::test_leaky");
+    expect_contains(ran.out, "test_gpu.py:5");
+}
+
 Test(packages, the_wheel_works_for_one_user_and_through_a_link_as_pipx_makes)
 {
     need_the_wheel();
     sh_ok("python3 -m venv --system-site-packages env && env/bin/pip install --user " WHEEL);
     sh_ok("mkdir bin && ln -s ~/.local/bin/gputrace bin");
     expect_it_to_work("bin/gputrace");
+    expect_the_package_in("env/bin/python", "bin/gputrace");
 }
 
 static void unpack_the_wheel(const char *folder)
 {
     need_the_wheel();
     sh_ok("python3 -m pip install --target %s " WHEEL, folder);
+}
+
+Test(packages, the_package_finds_the_command_in_a_target_folder)
+{
+    unpack_the_wheel("tools");
+    expect_the_package_in("PYTHONPATH=tools python3", "tools/bin/gputrace");
 }
 
 Test(packages, the_wheel_keeps_its_libraries_to_itself)
@@ -144,14 +185,21 @@ static void make_a_repository(void)
     need_the_wheel();
     sh_ok("git init -q repository && cd repository && git --work-tree=$SRC add --all && "
           "git -c user.name=test -c user.email=test commit -qm all");
-    sh_ok("python3 -m venv env && mkdir lacking && echo '#error' >lacking/jansson.h");
+}
+
+static void prepare_to_build_with(const char *python)
+{
+    make_a_repository();
+    sh_ok("%s -m venv env && mkdir lacking && echo '#error' >lacking/jansson.h", python);
 }
 
 #define PIP_FROM_GIT "env/bin/pip install git+file://$PWD/repository"
 
-Test(packages, pip_builds_from_git_with_the_machines_own_libraries)
+Test(packages, pip_builds_from_git_with_the_machines_own_libraries_and_python_3_9)
 {
-    make_a_repository();
+    if (sh("test -x " OLDEST_PYTHON).status)
+        skip_for_want_of("Python 3.9");
+    prepare_to_build_with(OLDEST_PYTHON);
     const struct ran lacking = sh("GPUTRACE_WHEEL=system CPPFLAGS=-I$PWD/lacking " PIP_FROM_GIT);
     cr_expect_neq(lacking.status, 0);
     expect_contains(lacking.err, "libjansson-dev");
@@ -159,21 +207,32 @@ Test(packages, pip_builds_from_git_with_the_machines_own_libraries)
     sh_ok("CFLAGS=-O0 " PIP_FROM_GIT);
     expect_status(sh("test -e env/libexec/gputrace/bundled"), 1);
     expect_it_to_work("env/bin/gputrace");
+    expect_the_package_in("env/bin/python", "env/bin/gputrace");
 }
 
 Test(packages, pip_builds_from_git_on_a_machine_that_lacks_them)
 {
-    make_a_repository();
+    prepare_to_build_with("python3");
     sh_ok("GPUTRACE_TOOLCHAIN=" TOOLCHAIN " CPPFLAGS=-I$PWD/lacking " PIP_FROM_GIT);
     expect_contains(sh_ok("ldd env/bin/gputrace").out, "bundled/libjansson");
     expect_it_to_work("env/bin/gputrace");
+}
+
+Test(packages, the_source_archive_has_the_files_of_the_repository_and_no_others)
+{
+    make_a_repository();
+    sh_ok("python3 -m pip install --no-compile --target tools hatchling && here=$PWD && cd $SRC && "
+          "PYTHONPATH=$here/tools python3 -m hatchling build --target sdist --directory $here");
+    expect_status(sh("diff <(tar tf gputrace-" GT_VERSION ".tar.gz | cut -d/ -f2- | sort) "
+                     "<({ git -C repository ls-files; echo PKG-INFO; } | sort)"),
+                  0);
 }
 
 Test(packages, with_no_compiler_and_no_network_pip_names_both)
 {
     if (sh("unshare -rn true").status)
         skip_on_this_machine("user and network namespaces");
-    make_a_repository();
+    prepare_to_build_with("python3");
     const struct ran ran = sh("CC=absent unshare -rn " PIP_FROM_GIT);
     expect_status(ran, 1);
     expect_contains(ran.err, "a C compiler");

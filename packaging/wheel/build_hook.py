@@ -1,7 +1,7 @@
-"""The build backend that pip calls (PEP 517).
+"""Hatchling's build hook, which adds the command and the recorder to the wheel.
 
-A wheel is the tree that `make install` leaves, as data files, so bin/gputrace is the program itself
-and no Python stands between it and the user. docs/guides/install.md describes its variables.
+The tree that `make install` leaves goes in as data files, so bin/gputrace is the program itself and
+no Python stands between it and the user. docs/guides/install.md describes the variables.
 """
 
 from __future__ import annotations
@@ -13,16 +13,18 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+# Hatchling loads this file by its path, and not as part of a package.
+sys.path.insert(0, os.path.dirname(__file__))
 
 from toolchain import PLATFORM, Toolchain
 
-HERE = Path(__file__).parent
-VERSION_HEADER = Path("decoder/base/version.h")
-VERSION = re.findall(r'GT_VERSION "(.*)"', VERSION_HEADER.read_text())[0]
-NAME = f"gputrace-{VERSION}"
+REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
 
 def run(*command: str | Path) -> None:
@@ -32,17 +34,12 @@ def run(*command: str | Path) -> None:
         sys.exit("gputrace: the build failed, for the reason above")
 
 
-def metadata() -> bytes:
-    fields = (HERE / "METADATA.in").read_text().replace("@VERSION@", VERSION)
-    return fields.encode() + Path("README.md").read_bytes()
-
-
 def cuda_flags() -> list[str]:
     for folder in sys.path:
         headers = Path(folder, "nvidia/cu13/include")
         if (headers / "cupti.h").exists():
             return ["-isystem", str(headers)]
-    sys.exit(f"gputrace: CUDA's headers are missing; install {HERE}/requirements.txt")
+    sys.exit(f"gputrace: CUDA's headers are missing; install {REQUIREMENTS}")
 
 
 def fetch_bokeh() -> None:
@@ -91,6 +88,7 @@ def install(toolchain: Toolchain | None, work: Path, root: Path) -> None:
         "WERROR": "",
         "DESTDIR": "",
         "PREFIX": str(root),
+        "PYTHON_DIR": "",  # Hatchling adds the Python package.
         "CUDA_CPPFLAGS": shlex.join(cuda_flags()),
     }
     if toolchain:
@@ -108,51 +106,29 @@ def install(toolchain: Toolchain | None, work: Path, root: Path) -> None:
     )
 
 
-def prepare_metadata_for_build_wheel(
-    metadata_directory: str | Path, config_settings: object = None
-) -> str:
-    info = Path(metadata_directory, f"{NAME}.dist-info")
-    (info / "licenses").mkdir(parents=True)
-    for name in ("LICENSE", "NOTICE"):
-        shutil.copy(name, info / "licenses")
-    (info / "METADATA").write_bytes(metadata())
-    return info.name
+class NativeTree(BuildHookInterface[Any]):
+    def dependencies(self) -> list[str]:
+        if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+            sys.exit("gputrace: only Linux on x86-64 is supported")
+        lines = REQUIREMENTS.read_text().splitlines()
+        return [line for line in lines if not line.startswith("#")]
 
-
-def get_requires_for_build_wheel(config_settings: object = None) -> list[str]:
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-        sys.exit("gputrace: only Linux on x86-64 is supported")
-    lines = (HERE / "requirements.txt").read_text().splitlines()
-    return [line for line in lines if not line.startswith("#")]
-
-
-def build_wheel(
-    wheel_directory: str,
-    config_settings: object = None,
-    metadata_directory: object = None,
-) -> str:
-    toolchain = choose_toolchain()
-    tag = f"py3-none-{PLATFORM if toolchain else 'linux_x86_64'}"
-    fetch_bokeh()
-    with tempfile.TemporaryDirectory(prefix="wheel-", dir="build") as scratch:
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        toolchain = choose_toolchain()
+        fetch_bokeh()
+        self.scratch = tempfile.TemporaryDirectory(prefix="wheel-", dir="build")
         # A relative path avoids any space in the folders above, which make cannot handle.
-        tree = Path(os.path.relpath(scratch), "tree")
-        root = tree / f"{NAME}.data/data"
-        work = Path(os.environ.get("GPUTRACE_WHEEL_BUILD", tree.parent))
-        install(toolchain, work, root)
-        (tree / prepare_metadata_for_build_wheel(tree) / "WHEEL").write_text(
-            f"Wheel-Version: 1.0\nGenerator: gputrace\nRoot-Is-Purelib: false\nTag: {tag}\n"
-        )
-        run(sys.executable, "-m", "wheel", "pack", "--dest-dir", wheel_directory, tree)
-    return f"{NAME}-{tag}.whl"
+        scratch = Path(os.path.relpath(self.scratch.name))
+        root = scratch / "tree"
+        install(toolchain, Path(os.environ.get("GPUTRACE_WHEEL_BUILD", scratch)), root)
 
+        build_data["shared_data"] = {
+            str(top): top.name for top in sorted(root.iterdir())
+        }
+        build_data["tag"] = f"py3-none-{PLATFORM if toolchain else 'linux_x86_64'}"
+        build_data["pure_python"] = False
 
-def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
-    files = subprocess.check_output(["git", "ls-files"], text=True).splitlines()
-    with tarfile.open(Path(sdist_directory, f"{NAME}.tar.gz"), "w:gz") as archive:
-        for file in files:
-            archive.add(file, f"{NAME}/{file}")
-        with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "PKG-INFO").write_bytes(metadata())
-            archive.add(Path(scratch, "PKG-INFO"), f"{NAME}/PKG-INFO")
-    return f"{NAME}.tar.gz"
+    def finalize(
+        self, version: str, build_data: dict[str, Any], artifact_path: str
+    ) -> None:
+        self.scratch.cleanup()
