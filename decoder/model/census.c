@@ -165,12 +165,26 @@ const struct gt_census *gt_census_newest(const struct gt_model *model)
     return other->has_ended ? other : NULL;
 }
 
+static uint64_t bytes_in(const struct gt_census *census)
+{
+    uint64_t bytes = 0;
+    GT_EACH(entry, &census->retainers)
+        bytes += (*entry)->group->kind == GT_TENSOR ? (*entry)->amount.bytes : 0;
+    return bytes;
+}
+
+/*
+ * During a backward pass the recorder cannot search autograd's graphs. A later census then says
+ * more, unless the program had let go of most of the memory by then.
+ */
 const struct gt_census *gt_census_of_failure(const struct gt_model *model)
 {
-    for (size_t slot = GT_CENSUS_AT_FAILURE; slot <= GT_CENSUS_OF_PYTHON; slot++) {
-        const struct gt_census *const census = &model->censuses[slot];
-        if (census->has_ended && census->failed_calls == model->failure.calls)
-            return census;
-    }
-    return NULL;
+    const struct gt_census *const at = &model->censuses[GT_CENSUS_AT_FAILURE];
+    const struct gt_census *const later = &model->censuses[GT_CENSUS_OF_PYTHON];
+    const bool has_later = later->has_ended && later->failed_calls == model->failure.calls;
+    if (!at->has_ended || at->failed_calls != model->failure.calls)
+        return has_later ? later : NULL;
+    return has_later && at->is_partial && !later->is_partial && bytes_in(later) > bytes_in(at) / 2
+               ? later
+               : at;
 }

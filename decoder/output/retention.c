@@ -52,18 +52,22 @@ const char *gt_retention_advice(const struct gt_retention *retention)
                          ".item() or .detach(), or compute it under torch.no_grad()" },
         { GT_PATH_CACHE, "give that lru_cache a smaller maxsize, or cache results on the CPU" },
     };
-    const struct gt_path_total *const first =
-        retention->paths.count ? retention->paths.items : NULL;
-    if (!first || retention->occasion == GT_ON_C_EXIT ||
-        first->amount.bytes <= gt_retention_total(retention).bytes / 2)
+    if (!retention->paths.count || retention->occasion == GT_ON_C_EXIT)
+        return NULL;
+    const struct gt_path_total *const first = retention->paths.items;
+    const char *const items = strstr(first->path, "[*]");
+    const size_t length = items ? (size_t)(items - first->path) : strlen(first->path);
+    uint64_t bytes = 0; /* of all the paths through the same container */
+    GT_EACH(total, &retention->paths)
+        bytes += strncmp(total->path, first->path, length + 1) ? 0 : total->amount.bytes;
+    if (bytes <= gt_retention_total(retention).bytes / 2)
         return NULL;
     for (size_t i = 0; i < GT_COUNT_OF(cures); i++) {
         if (strstr(first->path, cures[i].part))
             return cures[i].advice;
     }
-    const char *const items = strstr(first->path, "[*]");
-    return items ? gt_keepf("drop old items from %.*s, or move what goes there to the CPU",
-                            (int)(items - first->path), first->path)
+    return items ? gt_keepf("%.*s keeps them; drop its old items, or store them on the CPU",
+                            (int)length, first->path)
                  : NULL;
 }
 

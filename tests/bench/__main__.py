@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from parts import DEFAULT_PARTS, PARTS
+from parts import DEFAULT_PARTS, NAMED_ONLY, PARTS
 from rig import LIVE_BLOCKS, BenchError, Rig
 from table import Figure, describe_machine, render
 
@@ -14,7 +14,9 @@ from table import Figure, describe_machine, render
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(PARTS)}; default all but seek_far"
+        "parts",
+        nargs="*",
+        help=f"of {', '.join(PARTS)}; default all but {', '.join(NAMED_ONLY)}",
     )
     parser.add_argument(
         "--without", choices=PARTS, action="append", default=[], help="skip a part"

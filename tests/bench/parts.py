@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from holders import holders
 from reading import leaks, seek, seek_far
 from rig import TOOLS, Command, Cost, Rig, alternate
 from table import Figure, Target, count_of
@@ -197,7 +198,9 @@ PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
         scale,
         seek,
         seek_far,
+        holders,
     )
 }
 # `seek_far` records a hundred times --events, which takes minutes and 2 GB of disk.
-DEFAULT_PARTS = [name for name in PARTS if name != "seek_far"]
+NAMED_ONLY = ("seek_far", "holders")
+DEFAULT_PARTS = [name for name in PARTS if name not in NAMED_ONLY]

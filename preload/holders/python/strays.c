@@ -73,7 +73,7 @@ static void search(struct gt_walk *walk, struct strays *strays)
 
 void gt_walk_from_strays(struct gt_walk *walk, gt_object *all_objects)
 {
-    const ssize_t count = gt_py_length(all_objects);
+    const ssize_t count = walk->is_full ? 0 : gt_py_length(all_objects);
     struct strays strays = { .objects =
                                  count ? malloc((size_t)count * sizeof *strays.objects) : NULL };
     for (ssize_t i = 0; strays.objects && i < count; i++) {

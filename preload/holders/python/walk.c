@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 /* A walk of this many takes about 1 GB of memory. */
-#define MAX_NODES (1U << 23)
-
-enum { RESERVED = 1, ADDED };
+#define MAX_NODES (1U << 24)
 
 static bool has_key(const struct gt_node *node)
 {
@@ -39,14 +37,11 @@ bool gt_walk_add(struct gt_walk *walk, struct gt_node node)
 {
     if (!node.object || !can_lead_to_memory(walk, node.object))
         return false;
-    const uintptr_t address = (uintptr_t)node.object;
-    const uint64_t state = gt_index_get(&walk->seen, address);
-    if (state == ADDED || (state == RESERVED && node.edge != GT_EDGE_GLOBALS))
+    const enum gt_sighting sighting = gt_seen_get(&walk->seen, node.object);
+    if (sighting == GT_ADDED || (sighting == GT_RESERVED && node.edge != GT_EDGE_GLOBALS))
         return false;
-    if (make_room(walk))
-        gt_index_put(&walk->seen, address, ADDED);
-    if (gt_index_get(&walk->seen, address) != ADDED) {
-        walk->is_partial = true;
+    if (!make_room(walk) || !gt_seen_set(&walk->seen, node.object, GT_ADDED)) {
+        walk->is_partial = walk->is_full = true;
         return false;
     }
     gt_py.Py_IncRef(node.object);
@@ -67,12 +62,12 @@ void gt_walk_adopt(struct gt_walk *walk, uint32_t parent, const char *label, gt_
 void gt_walk_reserve(struct gt_walk *walk, gt_object *object)
 {
     if (!gt_walk_has_seen(walk, object))
-        gt_index_put(&walk->seen, (uintptr_t)object, RESERVED);
+        gt_seen_set(&walk->seen, object, GT_RESERVED);
 }
 
 bool gt_walk_has_seen(struct gt_walk *walk, const gt_object *object)
 {
-    return gt_index_get(&walk->seen, (uintptr_t)object);
+    return gt_seen_get(&walk->seen, object) != GT_UNSEEN;
 }
 
 struct expansion {
@@ -157,6 +152,6 @@ void gt_walk_release(struct gt_walk *walk)
         gt_py.Py_DecRef(node->object);
     }
     free(walk->nodes);
-    gt_index_destroy(&walk->seen);
+    free(walk->seen.entries);
     gt_index_destroy(&walk->sorts);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "preload/holders/python/api.h"
+#include "preload/holders/python/seen.h"
 #include "trace/format/index.h"
 #include "trace/format/python.h"
 
@@ -55,11 +56,13 @@ struct gt_walk {
     struct gt_node *nodes;
     uint32_t count;
     bool is_partial;
+    bool is_full; /* an object was left out for lack of room, so it would look like a stray */
     bool is_in_backward; /* autograd's threads may be changing graphs and gradients, with no GIL */
 
     /* Private. */
     uint32_t capacity, expanded_count, graphed_count;
-    struct gt_index seen, sorts;
+    struct gt_seen seen;
+    struct gt_index sorts;
 };
 
 /* walk.c */

@@ -19,6 +19,17 @@ Test(corpus_holders, the_planted_holder_of_each_leak_is_named)
     }
 }
 
+Test(corpus_holders, a_death_in_the_backward_pass_still_names_the_graph_that_was_kept)
+{
+    const struct ran ran =
+        sh("SIM_DEVICE_BYTES=$((2 << 30)) gputrace run --holders -o t.gtrace -- python3 -B "
+           "$SRC/tests/clients/corpus/programs/graph_kept.py --model llama --steps 200");
+    expect_contains(ran.err, "(backward pass)\n  why:");
+    json_t *const failure = at(sh_json("gputrace leaks --format json t.gtrace"), "findings.0");
+    expect_text(text_at(failure, "holders.0.path"), "validation_loss.<autograd graph>");
+    expect_contains(text_at(failure, "advice"), ".item() or .detach()");
+}
+
 static int64_t bytes_held_by(json_t *owner, const char *path)
 {
     json_t *const rows = rows_where(at(owner, "holders"), "path", path);

@@ -41,6 +41,15 @@ Test(python_libraries, cupys_pool_is_not_a_leak_and_is_unchecked)
     expect_int(int_at(run.report, "unchecked_bytes"), int_at(run.counters, "pool_bytes"));
 }
 
+Test(python_libraries, the_holder_of_cupy_arrays_is_named_with_their_shape)
+{
+    setenv("GPUTRACE_HOLDERS", "1", 1);
+    json_t *const holders = at(run_script("cupy", "leaking no_pool").report, "findings.0.holders");
+    expect_text(json_dumps(holders, JSON_COMPACT),
+                "[{\"path\":\"kept[*]\",\"bytes\":62914560,\"blocks\":60,\"dtype\":\"uint8\","
+                "\"shape\":[1048576],\"has_other_shapes\":false}]");
+}
+
 Test(python_libraries, kept_cupy_arrays_that_make_the_pool_grow_are_found_at_their_line)
 {
     const struct outcome run = run_script("cupy", "leaking");

@@ -105,7 +105,7 @@ TEST_EACH_VERSION(python_holders, a_failure_names_the_variables_of_the_function_
     expect_contains(
         report,
         "  what referred to it:\n    1.0 GiB in 64 tensors held by fill.<locals>.history[*]\n");
-    expect_contains(report, "try: drop old items from fill.<locals>.history,");
+    expect_contains(report, "try: fill.<locals>.history keeps them;");
     expect_lacks(report, "--holders");
 }
 

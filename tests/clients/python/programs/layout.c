@@ -7,7 +7,8 @@
 #include <structmember.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe_structs.h>
-#elif PY_MINOR_VERSION >= 11
+#endif
+#if PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 #endif
 
