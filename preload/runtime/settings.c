@@ -136,6 +136,8 @@ struct gt_settings gt_settings_read(bool may_complain)
     else if (text && may_complain)
         gt_say("GPUTRACE_STACK_DEPTH=%s is not a number from 0 to %d; using %d", text,
                GT_MAX_STACK_DEPTH, DEFAULT_STACK_DEPTH);
+    if (settings.finds_holders && !settings.stack_depth && may_complain)
+        gt_say("holders in Python cannot be found with GPUTRACE_STACK_DEPTH=0");
     text = text_or("GPUTRACE_MAX_SIZE", NULL);
     if (settings.keep_bytes)
         settings.max_bytes = UINT64_MAX;
