@@ -70,6 +70,19 @@ static bool stripped_cupy_asked(const struct gt_stack *stack)
     return false;
 }
 
+/* cupy.fft keeps its latest plans, and each takes a work area from CuPy's pool. */
+static bool cupy_plan_cache_asked(const struct gt_stack *stack)
+{
+    bool is_for_plan = false;
+    for (size_t i = 0; i < stack->user; i++) {
+        const struct gt_frame *const frame = &stack->frames.items[i];
+        if (frame->is_python)
+            return is_for_plan && GT_MATCHES(frame->file, "*/cupy/fft/_fft.py");
+        is_for_plan |= GT_MATCHES(frame->module_path, "*/cupy/cuda/cufft.*");
+    }
+    return false;
+}
+
 /* The frame of XLA's plugin that called CUDA, or NULL if something else called it. */
 static const struct gt_frame *xla_caller(const struct gt_stack *stack)
 {
@@ -158,7 +171,7 @@ static const struct builtin builtins[] = {
                    "at::cuda::getCUDABlasLtWorkspace") },
     { KEEPS("cuDNN", HANDLES), .modules = PATTERNS("libcudnn*"),
       .functions = PATTERNS("cudnnCreate") },
-    { KEEPS("cuFFT", HANDLES), .modules = PATTERNS("libcufft*"),
+    { KEEPS("cuFFT", HANDLES), .modules = PATTERNS("libcufft*"), .asked_for = cupy_plan_cache_asked,
       .functions = PATTERNS("cufftCreate", "cufftPlan*", "cufftMakePlan*", "cufftXtMakePlanMany") },
     { KEEPS("cuSOLVER", HANDLES), .modules = PATTERNS("libcusolver*"),
       .functions = PATTERNS("cusolver??Create") },

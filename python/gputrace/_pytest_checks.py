@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import contextlib
 import heapq
+import unittest
+import weakref
 from collections.abc import Generator
 from typing import Any
 
@@ -34,6 +36,11 @@ def _limit(item: pytest.Item, name: str) -> str | None:
     return str(values[0])
 
 
+def _instance_of(item: pytest.Item) -> object:
+    """`item.instance` would make a new one after the teardown."""
+    return getattr(getattr(item, "_obj", None), "__self__", None)
+
+
 class Check:
     """One run of one test."""
 
@@ -43,6 +50,8 @@ class Check:
         self.is_logged = False
         self.answer: Json | None = None
         self.error: str | None = None
+        self.case: weakref.ref[unittest.TestCase] | None = None
+        self.earlier_attributes: set[str] = set()
 
 
 class Checks:
@@ -103,6 +112,10 @@ class Checks:
         if not check.span:
             yield
             return
+        instance = _instance_of(item)
+        if isinstance(instance, unittest.TestCase):
+            check.case = weakref.ref(instance)
+            check.earlier_attributes = set(vars(instance))
         span.set_counting(True)
         yield
         span.set_counting(False)
@@ -145,7 +158,7 @@ class Checks:
             answer = check.span.settle(
                 with_peak_lines=False,
                 roots=lambda: self._roots(item),
-                let_go=lambda: self._let_go(item),
+                let_go=lambda: self._let_go(item, check),
             )
             if self._is_among_largest(answer["peak_bytes"]):
                 with_lines = check.span.judge(with_peak_lines=True)
@@ -163,7 +176,7 @@ class Checks:
             return True
         return heapq.heappushpop(self._largest_peaks, peak_bytes) < peak_bytes
 
-    def _let_go(self, item: pytest.Item) -> None:
+    def _let_go(self, item: pytest.Item, check: Check) -> None:
         """Drops references that pytest itself would drop a moment later."""
         alive = {fixture.argname for fixture in self._fixtures} | {"request"}
         arguments = getattr(item, "funcargs", None) or {}
@@ -171,6 +184,11 @@ class Checks:
             arguments[name] = None
         for records in item.stash.get(caplog_records_key, {}).values():
             records.clear()
+        # pytest 7 means to drop each TestCase, but keeps a class's first one for setUpClass.
+        case = check.case() if check.case else None
+        if case is not None:
+            for name in vars(case).keys() - check.earlier_attributes:
+                del vars(case)[name]
 
     def _roots(self, item: pytest.Item) -> Roots:
         roots: Roots = {
@@ -179,7 +197,7 @@ class Checks:
             if fixture.cached_result
         }
         # pytest keeps the instance of a test's class until the end of the session.
-        instance = getattr(getattr(item, "_obj", None), "__self__", None)
+        instance = _instance_of(item)
         return roots if instance is None else {**roots, "self": instance}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
