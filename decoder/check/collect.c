@@ -8,7 +8,7 @@
 /*
  * Adds `part` to the finding for its stack, and creates that finding if need be. In a single trace,
  * each device gets its own finding. Across several traces we merge devices, since each rank usually
- * has a different one.
+ * has a different one. Lost, reachable and other leaks are separate findings, as in Valgrind.
  */
 static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
                               struct gt_finding part, uint32_t stack, uint16_t api)
@@ -18,6 +18,8 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
         gt_mix((uintptr_t)part.stack, (uint64_t)part.result << 16 | part.type << 8 | part.kind);
     if (report->trace_count == 1)
         key = gt_mix(key, (uint64_t)part.device);
+    if (part.type != GT_GROWTH && gt_reachability_of(part.standing))
+        key = gt_mix(key, gt_reachability_of(part.standing));
     struct gt_finding *const finding = gt_table_ensure(&report->index, key, sizeof *finding);
     const struct gt_amount amount = part.amount;
     if (!finding->stack) {
@@ -30,6 +32,7 @@ static struct gt_finding *add(struct gt_report *report, struct gt_model *model,
     }
     if (finding->device != part.device)
         finding->device = GT_NO_DEVICE;
+    finding->standing = gt_standing_joined(finding->standing, part.standing);
     finding->is_certain |= part.is_certain;
     finding->was_swept |= part.was_swept;
     finding->is_repeated |= part.is_repeated;
@@ -54,8 +57,41 @@ struct gt_finding *gt_report_add_part(struct gt_report *report, struct gt_model 
     return add(report, model, part, group->stack, group->api);
 }
 
+/* Adds the group's blocks as up to three findings: lost, still reachable, and unknown. */
+static void add_portions(struct gt_report *report, struct gt_model *model, struct gt_finding part,
+                         const struct gt_reach_table *reach, const struct gt_group *group)
+{
+    /* Memory that was mapped under a sleeping pool is judged as the pool's own. */
+    const struct gt_group *const owner =
+        group->stands_in_for && !part.was_swept ? group->stands_in_for : group;
+    const struct gt_portions portions = gt_reach_divide(reach, group, part.was_swept, part.amount);
+    for (const struct gt_portion *each = portions.of; each < portions.of + GT_REACHABILITIES;
+         each++) {
+        if (!each->amount.blocks)
+            continue;
+        struct gt_finding portion = part;
+        portion.amount = each->amount;
+        portion.standing = each->standing;
+        portion.address = each->address ? each->address : part.address;
+        struct gt_finding *const finding = add(report, model, portion, owner->stack, owner->api);
+        gt_retention_add(&finding->retention, &each->retention);
+        if (!part.was_swept && each == &portions.of[GT_IS_UNKNOWN])
+            gt_retention_add_python(&finding->retention, model, group);
+    }
+}
+
+/* Growth is not divided, so it has a standing only if all its blocks have the same. */
+static struct gt_standing standing_of_all(const struct gt_portions *portions, uint64_t blocks)
+{
+    for (size_t i = 0; blocks && i < GT_REACHABILITIES; i++) {
+        if (portions->of[i].amount.blocks == blocks)
+            return portions->of[i].standing;
+    }
+    return (struct gt_standing){ 0 };
+}
+
 static void collect_growth(struct gt_report *report, const struct gt_replay *replay,
-                           const gt_growths *growths, bool is_certain)
+                           const gt_growths *growths, const struct gt_reach_table *reach, bool is_certain)
 {
     struct gt_model *const model = replay->model;
     double seconds_until_full = 0;
@@ -68,6 +104,7 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
         if (growth == growths->items || group->device != growth[-1].group->device ||
             group->kind != growth[-1].group->kind || group->flags != growth[-1].group->flags)
             seconds_until_full = gt_seconds_until_full(model, growths, group);
+        const struct gt_portions portions = gt_reach_divide(reach, group, false, group->live);
         struct gt_finding *const finding =
             add(report, model,
                 (struct gt_finding){ .type = GT_GROWTH,
@@ -75,11 +112,13 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
                                      .device = group->device,
                                      .is_from_rmm = gt_group_is_from_rmm(group),
                                      .amount = growth->held,
+.standing = standing_of_all(&portions, group->live.blocks),
                                      .is_certain = is_certain,
                                      .per_second = growth->per_second,
                                      .seconds_until_full = seconds_until_full },
                 group->stack, group->api);
         gt_retention_add_python(&finding->retention, model, group);
+        gt_retention_add(&finding->retention, &portions.of[GT_IS_REACHABLE].retention);
         finding->seconds_until_full = GT_MIN(finding->seconds_until_full, seconds_until_full);
         finding->has_filled_device |= seconds_until_full >= 0 &&
                                       gt_died_for_lack_of_memory(replay) &&
@@ -164,7 +203,7 @@ static bool group_can_leak(const struct gt_policy *policy, const struct gt_group
             can_leak(policy, group->flags & GT_ON_HOST ? GT_PINNED : GT_DEVICE));
 }
 
-static void collect_left_at_end(struct gt_report *report, struct gt_replay *replay, bool is_certain)
+static void collect_left_at_end(struct gt_report *report, struct gt_replay *replay, const struct gt_reach_table *reach, bool is_certain)
 {
     struct gt_model *const model = replay->model;
     struct gt_table by_group = gt_leftovers_find(model);
@@ -190,16 +229,12 @@ static void collect_left_at_end(struct gt_report *report, struct gt_replay *repl
         const uint64_t reported_inside_bytes =
             can_leak(report->policy, GT_TENSOR) ? left->tensor_bytes : left->rmm_bytes;
         part.amount.bytes -= GT_MIN(part.amount.bytes, reported_inside_bytes);
-        /* Memory that was mapped under a sleeping pool is judged as the pool's own. */
-        const struct gt_group *const owner = group->stands_in_for ? group->stands_in_for : group;
-        if (group->live.blocks)
-            gt_retention_add_python(&add(report, model, part, owner->stack, owner->api)->retention,
-                                    model, group);
+        add_portions(report, model, part, reach, group);
         if (group->swept.blocks) {
             part.type = GT_LEAK;
             part.amount = group->swept;
             part.was_swept = true;
-            add(report, model, part, group->stack, group->api);
+            add_portions(report, model, part, reach, group);
         }
     }
     gt_table_clear(&by_group, free);
@@ -305,7 +340,8 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
         gt_texts_add_once(&report->gaps, gt_keepf("GPUTRACE_TENSORS=0 was set, so tensors were not "
                                                   "checked; --kinds can leave them out"));
     const gt_growths growths = gt_growth_find(model, report->policy->min_growth_bytes);
-    collect_growth(report, replay, &growths, is_certain);
+    struct gt_reach_table reach = gt_reach_table_build(model);
+    collect_growth(report, replay, &growths, &reach, is_certain);
     collect_exhaustion(report, replay, &growths);
     free(growths.items);
     collect_fault(report, model);
@@ -315,6 +351,7 @@ void gt_report_collect(struct gt_report *report, struct gt_replay *replay,
     if (watch)
         collect_left_by_ranges(report, replay, watch, is_certain);
     else
-        collect_left_at_end(report, replay, is_certain);
+        collect_left_at_end(report, replay, &reach, is_certain);
+    gt_reach_table_release(&reach);
     collect_bad_frees(report, model);
 }

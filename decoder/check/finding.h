@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "decoder/analysis/retainers.h"
+#include "decoder/analysis/reachability.h"
 #include "decoder/symbols/stack.h"
 
 enum gt_finding_type {
@@ -54,6 +54,7 @@ struct gt_finding {
 
     /* What referred to the memory, if the recorder looked. */
     struct gt_retention retention;
+    struct gt_standing standing; /* of the search at the exit of a C or C++ program */
 
     /* How it was judged. */
     bool fails;

@@ -29,6 +29,7 @@ static uint64_t printed_key(const struct gt_finding *finding)
                                  finding->kind == GT_TENSOR ? 0 : (uintptr_t)stack->library,
                                  finding->result,
                                  finding->was_swept,
+ gt_reachability_of(finding->standing),
                                  finding->held_by,
                                  finding->has_segments,
                                  (uintptr_t)finding->allocated_at,
@@ -71,6 +72,7 @@ static struct gt_finding *merged(struct gt_report *report, gt_findings parts)
     for (size_t i = 0; i < parts.count; i++) {
         const struct gt_finding *const part = parts.items[i];
         gt_retention_add(&whole->retention, &part->retention);
+        whole->standing = gt_standing_joined(whole->standing, part->standing);
         GT_EACH(share, &part->shares)
             GT_PUSH(&whole->shares, *share);
         if (!i || whole->type == GT_OUT_OF_MEMORY)
@@ -120,7 +122,8 @@ void gt_report_pair_growth(struct gt_report *report)
         struct gt_finding *const leak = *each, *const growth =
                                                    gt_table_get(&growing, line_key(leak));
         if (leak->type == GT_LEAK && report->policy->level == GT_CHECK_FULL && growth &&
-            !growth->is_told_elsewhere && leak->fails >= growth->fails) {
+            !growth->is_told_elsewhere && leak->fails >= growth->fails &&
+ (!gt_reachability_of(growth->standing) || growth->standing.reach == leak->standing.reach)) {
             if (growth->fails || growth->amount.blocks >= MIN_BLOCKS_FOR_A_RATE)
                 leak->growth = growth;
             growth->is_told_elsewhere = true;

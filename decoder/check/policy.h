@@ -16,6 +16,7 @@ struct gt_policy {
     uint32_t fails_on;     /* a bit for each enum gt_finding_type that fails the check */
     enum gt_level level;
     uint64_t max_leak_bytes, max_peak_bytes, min_growth_bytes;
+    enum { GT_REACHABLE_FAILS, GT_REACHABLE_PASSES } reachable; /* --show-reachable=yes or no */
     bool forbids_cuda, allows_no_cuda;
     bool omits_default_rules, shows_suppressed, generates_rules, junit_skips;
     gt_rules rules;               /* the user's suppressions */

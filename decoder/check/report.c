@@ -33,16 +33,23 @@ static int urgency(const struct gt_finding *finding)
                                               : finding->fails;
 }
 
+static bool is_reachable(const struct gt_finding *finding)
+{
+    return finding->standing.reach == GT_REACHABLE;
+}
+
 static int by_importance(const void *left, const void *right)
 {
     const struct gt_finding *const a = *(void *const *)left, *const b = *(void *const *)right;
     int order = GT_COMPARE(urgency(b), urgency(a));
     if (!order && a->exhaustion && b->exhaustion)
         order = GT_COMPARE(a->exhaustion->wall_ns, b->exhaustion->wall_ns);
+    order = order ? order : GT_COMPARE(is_reachable(a), is_reachable(b));
     order = order ? order : GT_COMPARE(b->amount.bytes, a->amount.bytes);
     order = order ? order : GT_COMPARE(a->type, b->type);
     order = order ? order : GT_COMPARE(b->amount.blocks, a->amount.blocks);
     order = order ? order : strcmp(a->stack->site, b->stack->site);
+    order = order ? order : GT_COMPARE(a->standing.reach, b->standing.reach);
     return order ? order : GT_COMPARE(a->device, b->device);
 }
 
@@ -103,6 +110,17 @@ static void add_budget(struct gt_report *report, const char *option, uint64_t by
     GT_PUSH(&report->findings, finding);
 }
 
+static void excuse_if_reachable(struct gt_report *report, struct gt_finding *leak)
+{
+    if (!leak->excuse && is_reachable(leak))
+        leak->excuse = "--show-reachable=no";
+    if (!leak->excuse && !leak->standing.reach)
+        gt_texts_add_once(&report->notes,
+                          gt_keepf("--show-reachable=no excuses a leak only after a search for "
+                                   "pointers, which needs GPUTRACE_HOLDERS=1 and a program that is "
+                                   "not Python, and does not apply to --range"));
+}
+
 static void decide_failures(struct gt_report *report)
 {
     const struct gt_policy *const policy = report->policy;
@@ -112,6 +130,8 @@ static void decide_failures(struct gt_report *report)
         struct gt_finding *const finding = *each;
         if (!finding->is_certain)
             finding->excuse = UNCERTAIN;
+        if (finding->type == GT_LEAK && policy->reachable == GT_REACHABLE_PASSES)
+            excuse_if_reachable(report, finding);
         const bool is_chosen =
             policy->fails_on >> finding->type & 1 || finding->type == GT_CUDA_STARTED;
         if (!is_chosen && (finding->type == GT_OUT_OF_MEMORY || finding->type == GT_DEVICE_FAULT))

@@ -19,6 +19,7 @@ struct gt_pattern {
 struct gt_rule {
     const char *name;
     uint32_t types;       /* bits by enum gt_finding_type */
+    uint32_t spared;      /* bits by enum gt_reachability, of the leaks that it does not cover */
     const char *anywhere; /* LeakSanitizer's form: matches any function, file or module */
     GT_LIST(struct gt_pattern) frames; /* Valgrind's form */
     bool is_pool;

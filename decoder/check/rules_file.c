@@ -109,6 +109,13 @@ static bool parse_types(const struct parser *parser, char *line, struct gt_rule 
            refuse(parser, "expected the kind Leak, Free or Growth", kind);
 }
 
+/* A leak that is not known to be lost or reachable counts as whichever kind the entry names. */
+static uint32_t spared_by(const char *leak_kinds)
+{
+    return (GT_MATCHES(leak_kinds, "all", "*definite*", "*indirect*") ? 0 : 1U << GT_IS_LOST) |
+           (GT_MATCHES(leak_kinds, "all", "*reachable*") ? 0 : 1U << GT_IS_REACHABLE);
+}
+
 /* Reads what follows a {. The first line is a name, the second a kind, and the rest are frames. */
 static bool parse_entry(struct parser *parser, struct gt_rule *rule)
 {
@@ -127,11 +134,12 @@ static bool parse_entry(struct parser *parser, struct gt_rule *rule)
             return !rule->types || rule->frames.count ||
                    refuse(parser, "this entry has no frames", "");
         } else {
-            /* We do not scan for pointers, so a leak counts as whichever kind the entry names. */
             const char *const leak_kinds = value_of(line, "match-leak-kinds");
             if (leak_kinds && !strcmp(leak_kinds, "none"))
                 rule->types = 0;
-            else if (!leak_kinds && rule->types && !parse_frame(parser, line, rule))
+            else if (leak_kinds)
+                rule->spared = spared_by(leak_kinds);
+            else if (rule->types && !parse_frame(parser, line, rule))
                 return false;
         }
     }

@@ -61,6 +61,7 @@ void gt_census_release(struct gt_census *census)
     }
     free(census->retainers.items);
     gt_table_clear(&census->index, free);
+    gt_sightings_release(&census->sightings);
     *census = (struct gt_census){ 0 };
 }
 
@@ -100,6 +101,27 @@ void gt_retainer_visit(const struct gt_model *model, const struct gt_record *rec
         struct gt_block *const block = block_at(model, record->field[GT_RETAINER_KIND], address);
         if (block && !block->is_asleep && !in.overrun)
             visit(context, block, path, form);
+    }
+}
+
+static void add_sightings(struct gt_census *census, const struct gt_record *record)
+{
+    const uint64_t kind = record->field[GT_RETAINER_KIND];
+    if (!record->text_bytes || kind >= GT_KIND_COUNT)
+        return;
+    struct gt_span in = { .at = (const uint8_t *)record->text,
+                          .end = (const uint8_t *)record->text + record->text_bytes };
+    struct gt_sighting sighting = {
+        .root = take_text(&in, GT_MAX_PATH_BYTES),
+        .space = (uint8_t)gt_space_of((unsigned)kind),
+        .reach = (uint8_t)GT_MIN(record->field[GT_RETAINER_REACH], UINT8_MAX),
+    };
+    if (!sighting.root || !take_text(&in, GT_MAX_FORM_BYTES))
+        return;
+    while (in.at < in.end) {
+        sighting.address += gt_unzigzag(gt_get_varint(&in));
+        if (!in.overrun)
+            gt_sightings_add(&census->sightings, sighting);
     }
 }
 
@@ -150,6 +172,8 @@ void gt_on_census(struct gt_model *model, const struct gt_record *record)
     struct gt_census *const census = &model->censuses[GT_CENSUS_UNDER_WAY];
     if (record->type == GT_REC_CENSUS)
         begin(model, record);
+    else if (census->occasion == GT_ON_C_EXIT && record->type == GT_REC_RETAINER)
+        add_sightings(census, record);
     else if (census->occasion && record->type == GT_REC_RETAINER)
         gt_retainer_visit(model, record, explain, census);
     else if (census->occasion)

@@ -9,6 +9,7 @@
 
 #include "decoder/base/table.h"
 #include "decoder/model/amount.h"
+#include "decoder/model/sightings.h"
 #include "trace/format/event.h"
 
 struct gt_block;
@@ -41,6 +42,7 @@ struct gt_census {
     uint64_t failed_calls; /* how many calls had failed for lack of memory by then */
     bool has_ended, is_partial;
     GT_LIST(struct gt_retainer *) retainers;
+    struct gt_sightings sightings; /* a census of C has these, and explains no group */
     struct gt_table index; /* private */
 };
 

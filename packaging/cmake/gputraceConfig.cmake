@@ -49,6 +49,12 @@ macro(_gputrace_prepare target sort)
   if(NOT arg_TRACE_CHILDREN)
     list(APPEND run --no-children)
   endif()
+  if(arg_HOLDERS)
+    list(APPEND run --holders)
+  endif()
+  if(DEFINED arg_SHOW_REACHABLE AND NOT arg_SHOW_REACHABLE)
+    list(APPEND run --show-reachable=no)
+  endif()
   foreach(file IN LISTS arg_SUPPRESSIONS)
     get_filename_component(file "${file}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}")
     list(APPEND run --suppressions "${file}")
@@ -78,8 +84,8 @@ macro(_gputrace_add_target target group)
 endmacro()
 
 function(gputrace_add_leak_check target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "TRACE_CHILDREN;JUNIT"
-    "NAME;WORKING_DIRECTORY;REPORT_DIRECTORY" "ARGS;SUPPRESSIONS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TRACE_CHILDREN;JUNIT;HOLDERS"
+    "NAME;WORKING_DIRECTORY;REPORT_DIRECTORY;SHOW_REACHABLE" "ARGS;SUPPRESSIONS;OPTIONS")
   _gputrace_prepare(${target} leak-check)
   list(APPEND run --error-exitcode 1)
   set(after "")
@@ -87,8 +93,8 @@ function(gputrace_add_leak_check target)
 endfunction()
 
 function(gputrace_add_profile target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "TRACE_CHILDREN;JUNIT"
-    "NAME;WORKING_DIRECTORY;REPORT_DIRECTORY" "ARGS;SUPPRESSIONS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TRACE_CHILDREN;JUNIT;HOLDERS"
+    "NAME;WORKING_DIRECTORY;REPORT_DIRECTORY;SHOW_REACHABLE" "ARGS;SUPPRESSIONS;OPTIONS")
   _gputrace_prepare(${target} profile)
   set(after
     COMMAND "${GPUTRACE_EXECUTABLE}" summary -o "${reports}/${name}.summary.txt" "${traces}"

@@ -136,7 +136,7 @@ bool gt_keeper_catch_up(struct gt_keeper *keeper)
 {
     struct gt_follower *const follower = &keeper->follower;
     if (!follower->model) {
-        if (keeper->output->file_bytes < SHORT_TRACE_BYTES &&
+        if (!keeper->needs_model && keeper->output->file_bytes < SHORT_TRACE_BYTES &&
             (!keeper->keep_bytes || keeper->output->file_bytes < next_task_offset(keeper) / 2))
             return true;
         gt_follower_init(follower, keeper->output);

@@ -18,8 +18,8 @@ static uint8_t *put_text(uint8_t *out, const char *text, size_t max_bytes)
     return out + 1;
 }
 
-void gt_census_put(const char *path, const char *form, enum gt_kind kind, const uint64_t *addresses,
-                   size_t count)
+static void put_retainer(const char *path, const char *form, enum gt_kind kind, uint64_t reach,
+                         const uint64_t *addresses, size_t count)
 {
     uint8_t text[RECORD_BYTES];
     uint8_t *const list =
@@ -29,9 +29,21 @@ void gt_census_put(const char *path, const char *form, enum gt_kind kind, const 
         for (uint64_t previous = 0; i < count && end + GT_MAX_VARINT_BYTES <= text + sizeof text;
              previous = addresses[i++])
             end = gt_put_varint(end, gt_zigzag(addresses[i] - previous));
-        gt_writer_put_record(GT_REC_RETAINER, (uint64_t[]){ kind }, GT_RETAINER_FIELDS, text,
+        gt_writer_put_record(GT_REC_RETAINER, (uint64_t[]){ kind, reach }, GT_RETAINER_FIELDS, text,
                              (size_t)(end - text));
     }
+}
+
+void gt_census_put(const char *path, const char *form, enum gt_kind kind, const uint64_t *addresses,
+                   size_t count)
+{
+    put_retainer(path, form, kind, 0, addresses, count);
+}
+
+void gt_census_put_reach(const char *root, enum gt_reach reach, enum gt_kind kind,
+                         const uint64_t *addresses, size_t count)
+{
+    put_retainer(root, "", kind, reach, addresses, count);
 }
 
 void gt_census_end(bool is_partial)

@@ -17,5 +17,9 @@ void gt_census_begin(enum gt_occasion occasion);
 void gt_census_put(const char *path, const char *form, enum gt_kind kind, const uint64_t *addresses,
                    size_t count);
 
+/* For GT_ON_C_EXIT. `root` is a variable's symbol, or empty. The addresses are the blocks' own. */
+void gt_census_put_reach(const char *root, enum gt_reach reach, enum gt_kind kind,
+                         const uint64_t *addresses, size_t count);
+
 /* A census is partial if the search was cut short, so that it may have missed some paths. */
 void gt_census_end(bool is_partial);

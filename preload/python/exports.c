@@ -7,7 +7,7 @@ struct symbols {
     const char *names;
 };
 
-static const void *table_of(const struct gt_module *module, ElfW(Sxword) tag)
+const void *gt_export_table(const struct gt_module *module, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
         /* The loader adds the bias in place, unless the section is read-only. */
@@ -56,9 +56,9 @@ static uint32_t search_old_table(const uint32_t *table, struct symbols symbols, 
 
 struct gt_export gt_export_find(const struct gt_module *module, const char *name)
 {
-    const struct symbols symbols = { table_of(module, DT_SYMTAB), table_of(module, DT_STRTAB) };
-    const uint32_t *const gnu = table_of(module, DT_GNU_HASH);
-    const uint32_t *const old = table_of(module, DT_HASH);
+    const struct symbols symbols = { gt_export_table(module, DT_SYMTAB), gt_export_table(module, DT_STRTAB) };
+    const uint32_t *const gnu = gt_export_table(module, DT_GNU_HASH);
+    const uint32_t *const old = gt_export_table(module, DT_HASH);
     if (!symbols.entries || !symbols.names || (!gnu && !old))
         return (struct gt_export){ 0 };
     const uint32_t index =

@@ -15,3 +15,6 @@ struct gt_export {
 };
 
 struct gt_export gt_export_find(const struct gt_module *module, const char *name);
+
+/* Returns the table that this tag of the dynamic section gives, such as DT_SYMTAB, or NULL. */
+const void *gt_export_table(const struct gt_module *module, ElfW(Sxword) tag);

@@ -14,6 +14,7 @@
 #include "preload/intercept/driver.h"
 #include "preload/intercept/unhooked_calls.h"
 #include "preload/nvtx/nvtx.h"
+#include "preload/reach/exit.h"
 #include "preload/runtime/command.h"
 #include "preload/runtime/settings.h"
 #include "preload/sample/sampler.h"
@@ -178,6 +179,7 @@ static void before_cuda_shuts_down(void)
 {
     if (self.pid != getpid())
         return;
+    gt_reach_search_late();
     const int saved_errno = errno;
     struct gt_call *const previous = gt_own_calls_begin();
     gt_patience_end_call();
@@ -302,6 +304,11 @@ bool gt_session_admit_early(bool has_returned, int result, enum gt_role role)
 bool gt_session_takes_tensors(void)
 {
     return gt_writer_is_on() && self.takes_tensors;
+}
+
+bool gt_session_finds_holders(void)
+{
+    return self.settings.finds_holders && self.pid == getpid() && gt_writer_is_on();
 }
 
 void gt_session_add_exit_handler(enum gt_milestone milestone)

@@ -31,6 +31,9 @@ static inline bool gt_session_admits(bool has_returned, int result, enum gt_role
 /* Whether to record tensors. This never opens the trace, since a CUDA call always comes first. */
 bool gt_session_takes_tensors(void);
 
+/* Whether this process has an open trace, and GPUTRACE_HOLDERS is set. It is signal-safe. */
+bool gt_session_finds_holders(void);
+
 void gt_session_add_exit_handler(enum gt_milestone milestone);
 
 /*

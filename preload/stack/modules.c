@@ -48,7 +48,7 @@ static void read_build_id(const uint8_t *notes, size_t size_bytes, size_t align,
     }
 }
 
-static struct gt_module read_extent(const struct dl_phdr_info *object)
+struct gt_module gt_module_extent(const struct dl_phdr_info *object)
 {
     struct gt_module module = { .bias = object->dlpi_addr, .low = UINTPTR_MAX };
     for (int i = 0; i < object->dlpi_phnum; i++) {
@@ -71,7 +71,7 @@ static int describe(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
     struct description *const found = context;
-    const struct gt_module module = read_extent(object);
+    const struct gt_module module = gt_module_extent(object);
     if (found->address < module.low || found->address >= module.high)
         return 0;
     found->module = module;

@@ -14,6 +14,9 @@ struct gt_module {
     bool is_ours;
 };
 
+/* Describes an object during a walk of the loader's list. The result has no id and no name. */
+struct gt_module gt_module_extent(const struct dl_phdr_info *object);
+
 /* Returns false for an address that is in no module. It does not disturb dlerror. */
 bool gt_modules_find(uintptr_t address, struct gt_module *module);
 

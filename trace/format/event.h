@@ -165,7 +165,7 @@ enum { GT_INIT_NS, GT_INIT_STACK, GT_INIT_RESULT, GT_INIT_FIELDS };
 enum { GT_THREAD_END_NS, GT_THREAD_END_TID, GT_THREAD_END_FIELDS };
 enum { GT_PYTHON_END_NS, GT_PYTHON_END_FIELDS };
 enum { GT_CENSUS_OCCASION, GT_CENSUS_NS, GT_CENSUS_FIELDS };
-enum { GT_RETAINER_KIND, GT_RETAINER_FIELDS };
+enum { GT_RETAINER_KIND, GT_RETAINER_REACH, GT_RETAINER_FIELDS };
 enum { GT_CENSUS_END_IS_PARTIAL, GT_CENSUS_END_FIELDS };
 enum { GT_SPAN_ID, GT_SPAN_IS_COUNTING, GT_SPAN_FIELDS };
 /* The two counts are totals since the trace began. */
@@ -235,6 +235,27 @@ enum gt_occasion {
     GT_ON_DOUBLING = 3,
     GT_ON_PYTHON_EXIT = 4,
     GT_ON_C_EXIT = 5,
+};
+
+/*
+ * What the search at GT_ON_C_EXIT found out about a retainer's blocks. Every value after the second
+ * is a reason why it cannot tell. docs/guides/reachable.md explains them.
+ */
+enum gt_reach {
+    GT_LOST = 1,
+    GT_REACHABLE = 2,
+    GT_DOUBT_INTERIOR = 3,
+    GT_DOUBT_STACK = 4,
+    GT_DOUBT_SHARED = 5,
+    GT_DOUBT_STRIPPED = 6,
+    GT_DOUBT_MAPPING = 7,
+    GT_DOUBT_ALLOCATOR = 8,
+    GT_DOUBT_THREADS = 9,
+    GT_DOUBT_UNREAD = 10,
+    GT_DOUBT_LATE = 11,
+    GT_DOUBT_CUT_SHORT = 12,
+    GT_DOUBT_POOL = 13,
+    GT_DOUBT_NOT_SOUGHT = 14,
 };
 
 /* The limits of the two texts in a GT_REC_RETAINER. */

@@ -100,6 +100,7 @@ static void start(const struct gt_test_plan *plan, struct gt_unit *unit)
         unit->launch.output = gt_keepf(
             "%s/%.200s.%%p.gtrace", plan->trace_folder ? plan->trace_folder : unit->folder, name);
         free(name);
+        unit->launch.finds_holders = plan->policy.reachable == GT_REACHABLE_PASSES;
         gt_launch_prepare(&unit->launch);
     }
     /* Linux limits an argument to 128 KiB, so a very long filter goes in a file. */

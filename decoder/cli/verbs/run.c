@@ -159,6 +159,7 @@ static int run(int argc, char **argv)
         gt_usage_error("name a command to run");
     /* Open the file first, so that a mistyped path is found before a long run and not after. */
     FILE *const out = request.report_path ? gt_output_open(request.report_path) : stderr;
+    request.launch.finds_holders |= request.policy.reachable == GT_REACHABLE_PASSES;
     gt_launch_prepare(&request.launch);
     const int status = gt_launch_supervise(&request.launch, argv + optind);
     if (WIFSIGNALED(status))

@@ -313,6 +313,14 @@ static void restore_retainer(struct gt_model *model, struct gt_row *row)
     retainer->amount = saved.values.amount;
 }
 
+static void restore_sighting(struct gt_model *model, struct gt_row *row)
+{
+    struct gt_sighting_row saved = { 0 };
+    gt_row_sighting(row, &saved);
+    saved.values.root = saved.root;
+    gt_sightings_add(&model->censuses[GT_CENSUS_OF_C].sightings, saved.values);
+}
+
 static void restore_row(struct gt_model *model, const struct gt_record *record)
 {
     static void (*const restorers[GT_ROW_KINDS])(struct gt_model *, struct gt_row *) = {
@@ -333,6 +341,7 @@ static void restore_row(struct gt_model *model, const struct gt_record *record)
         [GT_ROW_HISTORY] = restore_history,
         [GT_ROW_CENSUS] = restore_census,
         [GT_ROW_RETAINER] = restore_retainer,
+        [GT_ROW_SIGHTING] = restore_sighting,
     };
     const uint64_t kind = record->field[GT_STATE_KIND];
     if (!kind || kind >= GT_ROW_KINDS || kind < model->restoration->last_kind) {

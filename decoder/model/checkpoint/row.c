@@ -352,3 +352,11 @@ void gt_row_retainer(struct gt_row *row, struct gt_retainer_row *retainer)
     pass_text(row, retainer->path, GT_MAX_PATH_BYTES);
     pass_text(row, retainer->form, GT_MAX_FORM_BYTES);
 }
+
+void gt_row_sighting(struct gt_row *row, struct gt_sighting_row *sighting)
+{
+    PASS(sighting->values.space);
+    PASS(sighting->values.address);
+    PASS(sighting->values.reach);
+    pass_text(row, sighting->root, GT_MAX_PATH_BYTES);
+}

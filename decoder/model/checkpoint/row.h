@@ -31,6 +31,7 @@ enum gt_row_kind {
     GT_ROW_HISTORY,
     GT_ROW_CENSUS,
     GT_ROW_RETAINER,
+    GT_ROW_SIGHTING,
     GT_ROW_KINDS
 };
 
@@ -120,6 +121,11 @@ struct gt_retainer_row {
     char path[GT_MAX_PATH_BYTES + 1], form[GT_MAX_FORM_BYTES + 1];
 };
 
+struct gt_sighting_row {
+    struct gt_sighting values;
+    char root[GT_MAX_PATH_BYTES + 1];
+};
+
 /* These two store differences from the previous row of their kind, which is all zeros at first. */
 void gt_row_block(struct gt_row *row, struct gt_block_row *block, struct gt_block_row *previous);
 void gt_row_remains(struct gt_row *row, struct gt_remains_row *ended, uint64_t *previous_address);
@@ -132,6 +138,7 @@ void gt_row_bad_free(struct gt_row *row, struct gt_bad_free *bad);
 void gt_row_history(struct gt_row *row, struct gt_history_row *history);
 void gt_row_census(struct gt_row *row, struct gt_census *census); /* its slot comes first */
 void gt_row_retainer(struct gt_row *row, struct gt_retainer_row *retainer);
+void gt_row_sighting(struct gt_row *row, struct gt_sighting_row *sighting);
 
 /* These leave out what is live, which follows from the blocks. A device's index comes first. */
 void gt_row_device(struct gt_row *row, struct gt_device *device);

@@ -293,6 +293,12 @@ static void save_censuses(struct saving *saving)
             end_row(saving, GT_ROW_RETAINER);
         }
     }
+    GT_EACH(each, &censuses[GT_CENSUS_OF_C].sightings.all) {
+        struct gt_sighting_row sighting = { .values = **each };
+        snprintf(sighting.root, sizeof sighting.root, "%s", (*each)->root);
+        gt_row_sighting(&saving->row, &sighting);
+        end_row(saving, GT_ROW_SIGHTING);
+    }
 }
 
 void gt_model_save(struct gt_model *model, gt_record_sink *sink, void *context)

@@ -50,6 +50,11 @@ const char *gt_held_by_words(unsigned held_by);
 /* For a finding about tensors that a line keeps, prints the library code that allocated them. */
 void gt_finding_print_beneath(FILE *out, const struct gt_finding *finding);
 
+/* reach_text.c: "lost" or "still reachable from ...", and why it is neither. Each may be NULL. */
+const char *gt_finding_reach_words(const struct gt_finding *finding);
+const char *gt_finding_doubt(const struct gt_finding *finding);
+void gt_finding_print_reach(FILE *out, const struct gt_finding *finding);
+
 /* Prints what holds a finding's memory, or the "why" and "try" lines of a failure or a fault. */
 void gt_finding_explain(FILE *out, const struct gt_finding *finding);
 

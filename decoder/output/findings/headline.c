@@ -10,7 +10,7 @@ struct rise {
 struct totals {
     uint64_t count[GT_FINDING_TYPES];
     uint64_t bad_frees, ended_processes;
-    struct gt_amount leaked_memory;
+    struct gt_amount leaked_memory, by_reach[GT_REACHABILITIES];
     uint64_t leaked_objects;
     enum gt_kind object_kind; /* GT_NO_KIND for several */
     struct rise memory, objects;
@@ -37,6 +37,7 @@ static struct totals totals_of(const struct gt_report *report)
         }
         if (finding->type == GT_LEAK && gt_kind_is_memory(finding->kind)) {
             gt_amount_add(&totals.leaked_memory, finding->amount);
+            gt_amount_add(&totals.by_reach[gt_reachability_of(finding->standing)], finding->amount);
         } else if (finding->type == GT_LEAK) {
             const bool is_alike = !totals.leaked_objects || totals.object_kind == finding->kind;
             totals.object_kind = is_alike ? finding->kind : GT_NO_KIND;
@@ -51,13 +52,29 @@ static const char *joined(const char *text, const char *separator, const char *m
     return !text ? more : !more ? text : gt_keepf("%s%s%s", text, separator, more);
 }
 
+/* Such as " (3.0 MiB lost, 1.0 MiB still reachable)". It is empty if neither is known. */
+static const char *reach_text(const struct totals *totals)
+{
+    static const char *const words[] = { [GT_IS_LOST] = "lost",
+                                         [GT_IS_REACHABLE] = "still reachable" };
+    const char *text = NULL;
+    for (int i = GT_IS_LOST; i <= GT_IS_REACHABLE; i++) {
+        const struct gt_amount part = totals->by_reach[i];
+        const bool is_all = part.blocks == totals->leaked_memory.blocks;
+        if (part.blocks)
+            text = joined(text, ", ",
+                          gt_keepf("%s %s", is_all ? "all" : gt_size_text(part.bytes), words[i]));
+    }
+    return text ? gt_keepf(" (%s)", text) : "";
+}
+
 /* Returns NULL if there are no leaks. */
 static const char *leaks_text(const struct totals *totals)
 {
     const char *text = NULL;
     if (totals->leaked_memory.blocks)
-        text = gt_keepf("%s leaked in %s", gt_size_text(totals->leaked_memory.bytes),
-                        gt_count_text(totals->leaked_memory.blocks, "block"));
+        text = gt_keepf("%s leaked in %s%s", gt_size_text(totals->leaked_memory.bytes),
+                        gt_count_text(totals->leaked_memory.blocks, "block"), reach_text(totals));
     if (!totals->leaked_objects)
         return text;
     const char *const noun = totals->object_kind ? gt_kind_word(totals->object_kind) : "object";

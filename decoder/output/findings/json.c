@@ -104,6 +104,11 @@ static json_t *finding_json(const struct gt_report *report, const struct gt_find
     }
     json_object_update_new(json, details_json(finding));
     json_object_update_new(json, gt_retention_json(gt_finding_retention(finding)));
+    const enum gt_reachability reachability = gt_reachability_of(finding->standing);
+    json_object_set_new(json, "reachable",
+                        reachability ? json_boolean(reachability == GT_IS_REACHABLE) : json_null());
+    if (gt_finding_doubt(finding))
+        json_object_set_new(json, "reachable_doubt", gt_json_text(gt_finding_doubt(finding)));
     if (report->policy->range && finding->type == GT_LEAK)
         json_object_set_new(json, "freed_later_blocks",
                             json_integer((json_int_t)finding->freed_later_blocks));

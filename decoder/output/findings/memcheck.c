@@ -64,10 +64,15 @@ static void put_error(FILE *out, size_t unique, const char *kind, const char *te
     fputs("</error>\n", out);
 }
 
-/*
- * We do not scan for pointers. A leak that fails the check is "definitely lost", and any other is
- * "possibly lost".
- */
+/* Without a search for pointers, the kind tells only whether the finding fails the check. */
+static const char *leak_kind_of(const struct gt_finding *finding)
+{
+    const enum gt_reach reach = finding->standing.reach;
+    if (reach == GT_REACHABLE)
+        return "Leak_StillReachable";
+    return (reach ? reach == GT_LOST : finding->fails) ? "Leak_DefinitelyLost" : "Leak_PossiblyLost";
+}
+
 void gt_report_print_valgrind(FILE *out, const struct gt_report *report)
 {
     const struct gt_reported_process *const first =
@@ -108,7 +113,7 @@ void gt_report_print_valgrind(FILE *out, const struct gt_report *report)
     for (size_t i = 0; i < findings->count; i++) {
         const struct gt_finding *const finding = findings->items[i];
         if (!is_an_event(finding))
-            put_error(out, i, finding->fails ? "Leak_DefinitelyLost" : "Leak_PossiblyLost",
+            put_error(out, i, leak_kind_of(finding),
                       gt_finding_headline(finding), finding);
     }
     fputs("<errorcounts>\n", out);

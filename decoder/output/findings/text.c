@@ -36,6 +36,8 @@ void gt_finding_explain(FILE *out, const struct gt_finding *finding)
 {
     if (finding->exhaustion)
         gt_exhaustion_print(out, finding->exhaustion);
+    else if (finding->standing.reach || finding->retention.occasion == GT_ON_C_EXIT)
+        gt_finding_print_reach(out, finding);
     else
         print_retention(out, finding);
     if (finding->type != GT_DEVICE_FAULT)

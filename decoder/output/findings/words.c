@@ -72,6 +72,8 @@ static const char *memory_headline(const struct gt_finding *finding)
         text = gt_keepf("%s in %s", text, library);
     if (finding->type == GT_GROWTH || finding->growth)
         text = gt_keepf("%s%s", text, growth_text(finding->growth ? finding->growth : finding));
+    if (gt_finding_reach_words(finding))
+        text = gt_keepf("%s; %s", text, gt_finding_reach_words(finding));
     if (finding->has_segments && finding->type == GT_HELD)
         text = gt_keepf("%s; a pool's segments, whose tensors 'gputrace summary' lists", text);
     if (finding->freed_later_blocks)

@@ -21,8 +21,8 @@ Test(library, exports_only_its_hooks)
                 "InitializeInjectionNvtx2 InitializeInjectionNvtxExtension _Exit "
                 "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE "
                 "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE "
-                "__asan_default_options _exit dlclose dlsym "
-                "execl execle execlp execv execve execveat execvp execvpe fexecve "
+                "__asan_default_options __libc_start_main _exit dlclose dlsym "
+                "execl execle execlp execv execve execveat execvp execvpe exit fexecve "
                 "gputrace_find_holders gputrace_flush gputrace_mark_span gputrace_put_block "
                 "gputrace_trace_path quick_exit\n");
     const char *const rows =
