@@ -31,7 +31,7 @@ struct building {
     struct gt_reach_table table;
     const struct gt_census *census;
     struct gt_table by_block; /* the weightiest sighting of each live block */
-    struct gt_table names; /* by the address of a root's symbol */
+    struct gt_table names;    /* by the address of a root's symbol */
 };
 
 static const char *name_of(struct building *building, const char *root)
@@ -43,11 +43,12 @@ static const char *name_of(struct building *building, const char *root)
 }
 
 static void add_block(struct building *building, struct gt_table *by_group,
-const struct gt_group *group, uint64_t bytes, const struct gt_sighting *sighting)
+                      const struct gt_group *group, uint64_t bytes,
+                      const struct gt_sighting *sighting)
 {
     const char *const name = name_of(building, sighting->root);
     const struct gt_standing standing = { sighting->reach,
-                                        sighting->reach != GT_REACHABLE && *name ? name : NULL };
+                                          sighting->reach != GT_REACHABLE && *name ? name : NULL };
     struct gt_portions *const portions =
         gt_table_ensure(by_group, (uintptr_t)group, sizeof *portions);
     struct gt_portion *const portion = &portions->of[gt_reachability_of(standing)];
@@ -61,10 +62,9 @@ const struct gt_group *group, uint64_t bytes, const struct gt_sighting *sighting
     struct gt_retention *const retention = &portion->retention;
     retention->occasion = GT_ON_C_EXIT;
     retention->time_ns = building->census->time_ns;
-    GT_PUSH(&retention->paths, (struct gt_path_total){ .path = name,
-                                                       .form = gt_keep("", 0),
-                                                       .largest_bytes = bytes,
-                                                       .amount = amount });
+    GT_PUSH(&retention->paths,
+            (struct gt_path_total){
+                .path = name, .form = gt_keep("", 0), .largest_bytes = bytes, .amount = amount });
     if (retention->paths.count % UNSORTED_PATHS == 0)
         gt_retention_sort(retention);
 }
@@ -95,7 +95,10 @@ struct gt_reach_table gt_reach_table_build(const struct gt_model *model)
     const struct gt_census *const census = &model->censuses[GT_CENSUS_OF_C];
     if (!census->has_ended)
         return (struct gt_reach_table){
-            .otherwise = model->censuses[GT_CENSUS_UNDER_WAY].occasion == GT_ON_C_EXIT ? GT_DOUBT_CUT_SHORT : 0 };
+            .otherwise = model->censuses[GT_CENSUS_UNDER_WAY].occasion == GT_ON_C_EXIT
+                             ? GT_DOUBT_CUT_SHORT
+                             : 0
+        };
     struct building building = {
         .table.otherwise = census->is_partial ? GT_DOUBT_CUT_SHORT : GT_DOUBT_NOT_SOUGHT,
         .census = census,

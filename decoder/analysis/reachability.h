@@ -15,7 +15,7 @@ static inline enum gt_reachability gt_reachability_of(struct gt_standing standin
 {
     return standing.reach == GT_LOST        ? GT_IS_LOST
            : standing.reach == GT_REACHABLE ? GT_IS_REACHABLE
-                                           : GT_IS_UNKNOWN;
+                                            : GT_IS_UNKNOWN;
 }
 
 /* The standing for two sets of blocks together. It has no reach if they disagree. */

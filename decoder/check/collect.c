@@ -91,7 +91,8 @@ static struct gt_standing standing_of_all(const struct gt_portions *portions, ui
 }
 
 static void collect_growth(struct gt_report *report, const struct gt_replay *replay,
-                           const gt_growths *growths, const struct gt_reach_table *reach, bool is_certain)
+                           const gt_growths *growths, const struct gt_reach_table *reach,
+                           bool is_certain)
 {
     struct gt_model *const model = replay->model;
     double seconds_until_full = 0;
@@ -112,7 +113,7 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
                                      .device = group->device,
                                      .is_from_rmm = gt_group_is_from_rmm(group),
                                      .amount = growth->held,
-.standing = standing_of_all(&portions, group->live.blocks),
+                                     .standing = standing_of_all(&portions, group->live.blocks),
                                      .is_certain = is_certain,
                                      .per_second = growth->per_second,
                                      .seconds_until_full = seconds_until_full },
@@ -203,7 +204,8 @@ static bool group_can_leak(const struct gt_policy *policy, const struct gt_group
             can_leak(policy, group->flags & GT_ON_HOST ? GT_PINNED : GT_DEVICE));
 }
 
-static void collect_left_at_end(struct gt_report *report, struct gt_replay *replay, const struct gt_reach_table *reach, bool is_certain)
+static void collect_left_at_end(struct gt_report *report, struct gt_replay *replay,
+                                const struct gt_reach_table *reach, bool is_certain)
 {
     struct gt_model *const model = replay->model;
     struct gt_table by_group = gt_leftovers_find(model);

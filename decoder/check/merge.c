@@ -29,7 +29,7 @@ static uint64_t printed_key(const struct gt_finding *finding)
                                  finding->kind == GT_TENSOR ? 0 : (uintptr_t)stack->library,
                                  finding->result,
                                  finding->was_swept,
- gt_reachability_of(finding->standing),
+                                 gt_reachability_of(finding->standing),
                                  finding->held_by,
                                  finding->has_segments,
                                  (uintptr_t)finding->allocated_at,
@@ -123,7 +123,8 @@ void gt_report_pair_growth(struct gt_report *report)
                                                    gt_table_get(&growing, line_key(leak));
         if (leak->type == GT_LEAK && report->policy->level == GT_CHECK_FULL && growth &&
             !growth->is_told_elsewhere && leak->fails >= growth->fails &&
- (!gt_reachability_of(growth->standing) || growth->standing.reach == leak->standing.reach)) {
+            (!gt_reachability_of(growth->standing) ||
+             growth->standing.reach == leak->standing.reach)) {
             if (growth->fails || growth->amount.blocks >= MIN_BLOCKS_FOR_A_RATE)
                 leak->growth = growth;
             growth->is_told_elsewhere = true;

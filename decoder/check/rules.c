@@ -96,7 +96,7 @@ void gt_rules_apply(const struct gt_policy *policy, const gt_findings *findings)
         const size_t last_start = policy->rules.count ? last_start_in(finding->stack) : 0;
         GT_EACH(rule, &policy->rules) {
             if (!finding->suppressor && (*rule)->types >> finding->type & 1 &&
- !((*rule)->spared >> gt_reachability_of(finding->standing) & 1) &&
+                !((*rule)->spared >> gt_reachability_of(finding->standing) & 1) &&
                 ((*rule)->anywhere ? appears_anywhere((*rule)->anywhere, finding)
                                    : stack_matches(*rule, finding, last_start)))
                 finding->suppressor = *rule;

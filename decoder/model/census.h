@@ -43,7 +43,7 @@ struct gt_census {
     bool has_ended, is_partial;
     GT_LIST(struct gt_retainer *) retainers;
     struct gt_sightings sightings; /* a census of C has these, and explains no group */
-    struct gt_table index; /* private */
+    struct gt_table index;         /* private */
 };
 
 /* Returns the entry for this group and path, which is created if need be. */

@@ -87,8 +87,8 @@ static void offer_swept(const struct gt_model *model, const struct visiting *vis
         *slot = &seen;
         if (is_last && remains->state == GT_SWEPT &&
             !gt_block_live(model, remains->space, remains->address))
-            offer(visiting, (struct gt_pointee){ remains->address, remains->bytes,
-                                                 .group = remains->group });
+            offer(visiting,
+                  (struct gt_pointee){ remains->address, remains->bytes, .group = remains->group });
     }
     gt_table_clear(&seen, NULL);
 }

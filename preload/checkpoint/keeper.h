@@ -14,7 +14,7 @@ struct gt_keeper {
     struct gt_output *output;
     uint64_t keep_bytes; /* 0 if the trace does not roll */
 
-    bool needs_model;    /* set it to have a model even of a short trace */
+    bool needs_model; /* set it to have a model even of a short trace */
 
     /* Private. */
     struct gt_follower follower;      /* it has no model until the trace is long enough */

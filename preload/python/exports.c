@@ -56,7 +56,8 @@ static uint32_t search_old_table(const uint32_t *table, struct symbols symbols, 
 
 struct gt_export gt_export_find(const struct gt_module *module, const char *name)
 {
-    const struct symbols symbols = { gt_export_table(module, DT_SYMTAB), gt_export_table(module, DT_STRTAB) };
+    const struct symbols symbols = { gt_export_table(module, DT_SYMTAB),
+                                     gt_export_table(module, DT_STRTAB) };
     const uint32_t *const gnu = gt_export_table(module, DT_GNU_HASH);
     const uint32_t *const old = gt_export_table(module, DT_HASH);
     if (!symbols.entries || !symbols.names || (!gnu && !old))

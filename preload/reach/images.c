@@ -40,7 +40,8 @@ static int add_image(struct dl_phdr_info *object, size_t size, void *context)
     /* An image is filled in where it lies, since a signal handler's stack may be small. */
     struct gt_image *const image = &scan->images.items[scan->images.count++];
     const uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
-    image->bounds = (struct gt_bounds){ module.low & ~page_mask, (module.high + page_mask) & ~page_mask };
+    image->bounds =
+        (struct gt_bounds){ module.low & ~page_mask, (module.high + page_mask) & ~page_mask };
     image->bias = module.bias;
     image->thread_locals = (uintptr_t)object->dlpi_tls_data;
     image->jump_table = (uintptr_t)gt_export_table(&module, DT_PLTGOT);

@@ -127,7 +127,8 @@ static void follow_words(struct pass *pass, struct gt_bounds bounds, struct path
         scan->candidates.count = 0;
         for (size_t i = 0; words && i < count; i++) {
             if (words[i] - pass->span.low < pass->span.high - pass->span.low)
-                GT_APPEND(scan, &scan->candidates, ((struct gt_candidate){ words[i], bounds.low + i * GT_WORD_BYTES }));
+                GT_APPEND(scan, &scan->candidates,
+                          ((struct gt_candidate){ words[i], bounds.low + i * GT_WORD_BYTES }));
         }
         GT_FOR(candidate, &scan->candidates) {
             if (path.is_at_root)

@@ -38,7 +38,8 @@ static bool may_have_runtime(struct gt_scan *scan, const struct gt_image *image)
     return false;
 }
 
-/* Returns -1 if the file has been replaced. Its head has the sizes of its parts, and its build id. */
+/* Returns -1 if the file has been replaced. Its head has the sizes of its parts, and its build id.
+ */
 static int open_file(const struct gt_scan *scan, const struct gt_image *image)
 {
     const int fd = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -61,8 +62,14 @@ static void read_name(int fd, uint64_t offset, char *name, size_t size_bytes)
 static bool is_cudas(const char *symbol)
 {
     static const char *const patterns[] = {
-        "libcudart_static_*", "__cudart*", "_ZN6cudart*", "_ZZN6cudart*", "*__cudaFatCubinHandle*",
-        "*__nv_fatbinhandle*", "_ZZ*__device_stub_*E8__handle*", "_ZZ*__nv_*E5__ref*",
+        "libcudart_static_*",
+        "__cudart*",
+        "_ZN6cudart*",
+        "_ZZN6cudart*",
+        "*__cudaFatCubinHandle*",
+        "*__nv_fatbinhandle*",
+        "_ZZ*__device_stub_*E8__handle*",
+        "_ZZ*__nv_*E5__ref*",
     };
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
         if (!fnmatch(patterns[i], symbol, 0))
@@ -79,8 +86,9 @@ static bool find_symbols(int fd, ElfW(Shdr) * symbols, ElfW(Shdr) * names)
         return false;
     *symbols = (ElfW(Shdr)){ 0 };
     ElfW(Shdr) section;
-    for (size_t i = 0; i < header.e_shnum && symbols->sh_type != SHT_SYMTAB &&
-                       gt_read_at(fd, &section, sizeof section, header.e_shoff + i * sizeof section);
+    for (size_t i = 0;
+         i < header.e_shnum && symbols->sh_type != SHT_SYMTAB &&
+         gt_read_at(fd, &section, sizeof section, header.e_shoff + i * sizeof section);
          i++) {
         if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
             *symbols = section;
@@ -125,7 +133,8 @@ static void add_variables(struct gt_scan *scan, struct gt_image *image, int fd, 
     const size_t count = symbols.sh_size / sizeof *batch, max_count = sizeof batch / sizeof *batch;
     for (size_t first = 0; first < count && gt_scan_has_time(scan); first += max_count) {
         const size_t taken = count - first < max_count ? count - first : max_count;
-        if (!gt_read_at(fd, batch, taken * sizeof *batch, symbols.sh_offset + first * sizeof *batch))
+        if (!gt_read_at(fd, batch, taken * sizeof *batch,
+                        symbols.sh_offset + first * sizeof *batch))
             return;
         for (const ElfW(Sym) *symbol = batch; symbol < batch + taken; symbol++) {
             const uintptr_t address = address_of(image, symbol);
@@ -177,7 +186,8 @@ static struct gt_bounds data_of(const struct gt_image *image, const ElfW(Phdr) *
         if (other->p_type == PT_GNU_RELRO && low - other->p_vaddr < other->p_memsz)
             low = other->p_vaddr + other->p_memsz;
     }
-    return (struct gt_bounds){ image->bias + low, image->bias + segment->p_vaddr + segment->p_memsz };
+    return (struct gt_bounds){ image->bias + low,
+                               image->bias + segment->p_vaddr + segment->p_memsz };
 }
 
 /* Adds a root like `unnamed` for each part of its bounds that the variables leave out. */

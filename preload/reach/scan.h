@@ -1,5 +1,5 @@
 /*
- * scan: what the parts of the search for pointers share. docs/internals/reach.md explains it.
+ * scan: what the parts of the search for pointers share. docs/internals/design.md explains it.
  *
  * A "target" is an address that is looked for. A "root" is a variable at which paths start, and a
  * "node" is a piece of memory that a path can pass through, such as a chunk from malloc.

@@ -20,19 +20,19 @@ static void add_target(void *context, const struct gt_pointee *pointee)
     const enum gt_kind kind = group->event_kind;
     const enum gt_layer layer = layer_of(pointee);
     const bool has_extent = pointee->bytes && (layer != GT_HANDLES || kind == GT_RESERVATION);
-    GT_APPEND(scan, &scan->targets,
-              ((struct gt_target){
-                  .bounds = { pointee->address,
-                              pointee->address + (has_extent ? pointee->bytes : 1) },
-                  .kind = kind,
-                  .layer = layer,
-                  .is_swept = !pointee->block,
-                  .is_mapping = pointee->is_mapping,
-                  .starts_segment = pointee->starts_segment,
-                  .is_unread = pointee->block && layer == GT_BLOCKS && kind != GT_PINNED &&
-                               kind != GT_REGISTERED &&
-                               (kind == GT_MANAGED || group->flags & (GT_UNIFIED | GT_ON_HOST)),
-              }));
+    GT_APPEND(
+        scan, &scan->targets,
+        ((struct gt_target){
+            .bounds = { pointee->address, pointee->address + (has_extent ? pointee->bytes : 1) },
+            .kind = kind,
+            .layer = layer,
+            .is_swept = !pointee->block,
+            .is_mapping = pointee->is_mapping,
+            .starts_segment = pointee->starts_segment,
+            .is_unread = pointee->block && layer == GT_BLOCKS && kind != GT_PINNED &&
+                         kind != GT_REGISTERED &&
+                         (kind == GT_MANAGED || group->flags & (GT_UNIFIED | GT_ON_HOST)),
+        }));
 }
 
 /* The trace names a primary context by its device, but no path may pass through its handle. */

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from holders import holders
+from plugin import plugin
 from reading import leaks, seek, seek_far
 from rig import TOOLS, Command, Cost, Rig, alternate
 from table import Figure, Target, count_of
@@ -199,8 +200,9 @@ PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
         seek,
         seek_far,
         holders,
+        plugin,
     )
 }
 # `seek_far` records a hundred times --events, which takes minutes and 2 GB of disk.
-NAMED_ONLY = ("seek_far", "holders")
+NAMED_ONLY = ("seek_far", "holders", "plugin")
 DEFAULT_PARTS = [name for name in PARTS if name not in NAMED_ONLY]

@@ -36,6 +36,7 @@ Test(gpu_check, every_step_runs_and_every_row_says_that_it_is_simulated)
     expect_contains(ran.out, "SIMULATED run, no GPU was used");
     expect_int(count_rows("\\| (pass|noted|skipped) \\(simulated\\) \\|"), count_rows("^\\|") - 2);
     expect_int(count_rows("each planted leak .* \\| pass"), 4);
+    expect_int(count_rows("blocks are called so .* \\| pass"), 8);
     cr_expect_gt(count_rows("skipped .* compute-sanitizer is not installed"), 0);
     cr_expect_gt(count_rows("skipped .* PyTorch"), 0);
     cr_expect_gt(count_rows("skipped .* NCCL"), 0);
@@ -54,6 +55,15 @@ Test(gpu_check, a_wrong_planted_figure_fails_its_row_alone)
     expect_status(sh(REHEARSE "planted"), 1);
     expect_int(count_rows("managed leak \\(shared.*FAIL.*3,145,729 B.*3,145,728 B"), 2);
     expect_int(count_rows("FAIL"), 2);
+}
+
+Test(gpu_check, a_lost_block_that_was_meant_to_be_kept_fails_its_row)
+{
+    link_programs();
+    replace_program("pointers-shared", "$real \"$@\" | sed 's/planted keep/planted x/; "
+                                       "s/planted lose/planted keep/'");
+    expect_status(sh(REHEARSE "pointers"), 1);
+    expect_int(count_rows("reachable blocks are called so \\(shared.*FAIL.*False"), 2);
 }
 
 Test(gpu_check, kernels_that_cupti_drops_fail_their_row)

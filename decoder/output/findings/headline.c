@@ -55,8 +55,9 @@ static const char *joined(const char *text, const char *separator, const char *m
 /* Such as " (3.0 MiB lost, 1.0 MiB still reachable)". It is empty if neither is known. */
 static const char *reach_text(const struct totals *totals)
 {
-    static const char *const words[] = { [GT_IS_LOST] = "lost",
-                                         [GT_IS_REACHABLE] = "still reachable" };
+    static const char *const words[] = {
+        [GT_IS_LOST] = "lost", [GT_IS_REACHABLE] = "still reachable"
+    };
     const char *text = NULL;
     for (int i = GT_IS_LOST; i <= GT_IS_REACHABLE; i++) {
         const struct gt_amount part = totals->by_reach[i];

@@ -70,7 +70,8 @@ static const char *leak_kind_of(const struct gt_finding *finding)
     const enum gt_reach reach = finding->standing.reach;
     if (reach == GT_REACHABLE)
         return "Leak_StillReachable";
-    return (reach ? reach == GT_LOST : finding->fails) ? "Leak_DefinitelyLost" : "Leak_PossiblyLost";
+    return (reach ? reach == GT_LOST : finding->fails) ? "Leak_DefinitelyLost"
+                                                       : "Leak_PossiblyLost";
 }
 
 void gt_report_print_valgrind(FILE *out, const struct gt_report *report)
@@ -113,8 +114,7 @@ void gt_report_print_valgrind(FILE *out, const struct gt_report *report)
     for (size_t i = 0; i < findings->count; i++) {
         const struct gt_finding *const finding = findings->items[i];
         if (!is_an_event(finding))
-            put_error(out, i, leak_kind_of(finding),
-                      gt_finding_headline(finding), finding);
+            put_error(out, i, leak_kind_of(finding), gt_finding_headline(finding), finding);
     }
     fputs("<errorcounts>\n", out);
     for (size_t i = 0; i < findings->count; i++) {

@@ -30,6 +30,8 @@ class Recipe:
 RECIPES = {
     "planted-static": Recipe("planted.cu"),
     "planted-shared": Recipe("planted.cu", "shared"),
+    "pointers-static": Recipe("pointers.cu"),
+    "pointers-shared": Recipe("pointers.cu", "shared"),
     "calls-static": Recipe("calls.cu"),
     "calls-shared": Recipe("calls.cu", "shared"),
     "lookups": Recipe("lookups.cu"),

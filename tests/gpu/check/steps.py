@@ -8,6 +8,7 @@ import steps_clients
 import steps_corpus
 import steps_cost
 import steps_memory
+import steps_pointers
 import steps_python
 from report import Row, verdict
 from session import Mode, Program, Session
@@ -38,6 +39,7 @@ STEPS: dict[str, tuple[Callable[[Session], None], int]] = {
         (steps_calls.routes, 40),
         (steps_memory.reports, 40),
         (steps_calls.shutdown, 40),
+        (steps_pointers.pointers, 40),
         (steps_clients.pytorch, 100),
         (steps_python.tensors, 80),
         (steps_corpus.dying_job, 150),

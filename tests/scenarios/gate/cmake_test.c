@@ -23,7 +23,10 @@ Test(cmake, a_leak_check_is_red_for_a_leak_and_green_once_it_is_mended)
     expect_contains(sh_ok("cat build/gputrace/app-leak-check.txt").out, "app.c:11");
     cr_expect_not(passes("gputrace-leak-checks"));
     cr_expect_not(passes("family"));
-    cr_expect(passes("parent accepted budgeted elsewhere gputrace-profiles"));
+    cr_expect_not(passes("searched"));
+    expect_contains(sh_ok("cat build/gputrace/searched.txt").out, "(all lost)");
+    cr_expect(passes("parent accepted budgeted elsewhere kept gputrace-profiles"));
+    expect_contains(sh_ok("cat build/gputrace/kept.txt").out, "still reachable from g_kept");
     expect_valid_junit("'build/my reports/accepted.xml'");
     expect_contains(sh_ok("cat build/gputrace/app-profile.summary.txt").out, "4.0 KiB");
 

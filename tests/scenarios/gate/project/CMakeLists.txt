@@ -18,6 +18,8 @@ gputrace_add_leak_check(app NAME budgeted OPTIONS --max-leak 4KiB)
 gputrace_add_leak_check(app NAME elsewhere ARGS "other fault" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 gputrace_add_leak_check(shell NAME parent ARGS -c "$<TARGET_FILE:app> && true" OPTIONS --allow-no-cuda)
 gputrace_add_leak_check(shell NAME family ARGS -c "$<TARGET_FILE:app> && true" TRACE_CHILDREN)
+gputrace_add_leak_check(shell NAME kept ARGS -c "exec $ENV{T}/reach/hazards keep" SHOW_REACHABLE NO)
+gputrace_add_leak_check(app NAME searched HOLDERS)
 gputrace_add_profile(app)
 
 add_test(NAME uses_cuda COMMAND app)

@@ -55,7 +55,11 @@ struct named_case {
     const char *name;
     void (*run)();
 };
-#define CASE(name) named_case{ #name, name }
+#define CASE(name) \
+    named_case \
+    { \
+#name, name \
+    }
 
 inline int run_cases(std::initializer_list<named_case> cases, char **names)
 {

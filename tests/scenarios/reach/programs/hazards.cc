@@ -158,8 +158,8 @@ static void virtual_memory()
 
 static void own_mapping()
 {
-    char *const pages = static_cast<char *>(
-        mmap(nullptr, 3 << 12, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    char *const pages =
+        static_cast<char *>(mmap(nullptr, 3 << 12, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     OK(mprotect(pages + 4096, 4096, PROT_READ | PROT_WRITE));
     g_table = reinterpret_cast<void **>(pages + 4096);
     g_table[1] = block(16);
@@ -228,12 +228,27 @@ static void churn()
 
 int main(int, char **argv)
 {
-    return run_cases({ CASE(keep), CASE(lose), CASE(grow), CASE(destructors), CASE(reset),
-                       CASE(call_exit), CASE(exit_inside_libc), CASE(exit_from_thread),
-                       CASE(exit_from_handler), CASE(handles), CASE(dangling_into_driver),
-                       CASE(pinned_table), CASE(managed_table), CASE(registered),
-                       CASE(virtual_memory), CASE(own_mapping), CASE(bad_pointers),
-                       CASE(overflow_in_heap), CASE(waiting_thread), CASE(running_thread),
-                       CASE(two_processes), CASE(churn) },
+    return run_cases({ CASE(keep),
+                       CASE(lose),
+                       CASE(grow),
+                       CASE(destructors),
+                       CASE(reset),
+                       CASE(call_exit),
+                       CASE(exit_inside_libc),
+                       CASE(exit_from_thread),
+                       CASE(exit_from_handler),
+                       CASE(handles),
+                       CASE(dangling_into_driver),
+                       CASE(pinned_table),
+                       CASE(managed_table),
+                       CASE(registered),
+                       CASE(virtual_memory),
+                       CASE(own_mapping),
+                       CASE(bad_pointers),
+                       CASE(overflow_in_heap),
+                       CASE(waiting_thread),
+                       CASE(running_thread),
+                       CASE(two_processes),
+                       CASE(churn) },
                      argv + 1);
 }

@@ -21,7 +21,8 @@ char *g_middle;
 holder *g_holder, *g_dangling[40], *g_large_dangling, *g_array, *g_aligned;
 thread_local void *t_scratch;
 
-namespace app {
+namespace app
+{
 std::vector<void *> *vector;
 std::map<int, void *> *map;
 std::unordered_map<int, std::shared_ptr<holder>> *table;
@@ -34,7 +35,7 @@ NOINLINE void *workspace()
     static void *instance = block(3);
     return instance;
 }
-}
+} // namespace app
 
 NOINLINE static void globals()
 {
@@ -103,7 +104,8 @@ struct first_base {
 struct second_base {
     virtual ~second_base() = default;
 };
-struct derived : first_base, second_base {};
+struct derived : first_base, second_base {
+};
 second_base *g_second_base;
 first_base *g_counted_array;
 long *g_inner_field;
