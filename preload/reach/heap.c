@@ -64,8 +64,12 @@ static uintptr_t walk_chunks(struct walk *walk, uintptr_t at, uintptr_t end)
             break;
         const bool is_cached = walk->cache_key && word_at(scan, at, 3) == walk->cache_key;
         head = word_at(scan, at + size_bytes, 1);
-        if (head & PREVIOUS_IN_USE && !is_cached && size_bytes > HEADER_BYTES)
-            add_node(scan, at + HEADER_BYTES, at + size_bytes + GT_WORD_BYTES, GT_NODE_CHUNK);
+        /* A cached chunk is listed too: when its thread ends it joins a fast bin, key and all. */
+        if (head & PREVIOUS_IN_USE && size_bytes > HEADER_BYTES)
+            GT_APPEND(scan, &scan->nodes,
+                      ((struct gt_node){ { at + HEADER_BYTES, at + size_bytes + GT_WORD_BYTES },
+                                         .kind = GT_NODE_CHUNK,
+                                         .is_freed = is_cached }));
         at += size_bytes;
     }
     scan->nodes.count = count;
@@ -205,10 +209,10 @@ static void free_fast_bins(struct gt_scan *scan, uintptr_t first_bin)
         for (uintptr_t chunk = word_at(scan, first_bin, bin); chunk;) {
             const uintptr_t data = chunk + HEADER_BYTES;
             struct gt_node *const node = GT_FIND_IN(&scan->nodes, data);
-            if (!node || node->is_freed || node->bounds.low != data ||
+            if (!node || node->is_in_fast_bin || node->bounds.low != data ||
                 node->bounds.high - chunk != (bin + 2) * HEADER_BYTES + GT_WORD_BYTES)
                 break;
-            node->is_freed = true;
+            node->is_freed = node->is_in_fast_bin = true;
             chunk = gt_scan_word(scan, data) ^ data >> 12;
         }
     }

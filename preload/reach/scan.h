@@ -81,7 +81,7 @@ struct gt_node {
     uintptr_t origin; /* the address of the root's word at which its path starts, or 0 */
     uint8_t kind;
     uint8_t reach; /* an enum gt_reach, or 0 while no path of the program's leads here */
-    bool is_freed, is_handle;
+    bool is_freed, is_in_fast_bin, is_handle;
     bool is_shared;  /* a path from CUDA's data leads here */
     bool is_core;    /* CUDA's globals or a context point straight at it */
     bool has_thread; /* it holds a thread's own variables, so CUDA's paths stop before it */
@@ -96,7 +96,7 @@ struct gt_target {
     uint8_t kind, layer, reach;
     bool is_swept, is_mapping, starts_segment;
     bool is_unread;     /* the host can keep pointers in it, but we must not read it */
-    bool is_unreported; /* a context that the trace does not know by this handle */
+    bool is_unreported; /* a handle that only ends paths, such as that of a default pool */
 };
 
 struct gt_mapping {

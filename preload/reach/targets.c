@@ -35,18 +35,25 @@ static void add_target(void *context, const struct gt_pointee *pointee)
         }));
 }
 
-/* The trace names a primary context by its device, but no path may pass through its handle. */
-static void add_contexts(struct gt_scan *scan)
+static void add_barrier(struct gt_scan *scan, uintptr_t handle, enum gt_kind kind)
 {
+    GT_APPEND(scan, &scan->targets,
+              ((struct gt_target){ .bounds = { handle, handle + 1 },
+                                   .kind = kind,
+                                   .layer = GT_HANDLES,
+                                   .is_unreported = true }));
+}
+
+/* A primary context and a default pool cannot leak, but no path may pass through their handles. */
+static void add_barriers(struct gt_scan *scan, const struct gt_model *model)
+{
+    GT_EACH_ENTRY(pool, &model->pools)
+        add_barrier(scan, pool->key, GT_MEMPOOL);
     struct gt_index_table *const table = gt_context_places.table;
     for (size_t i = 0; table && i <= table->mask; i++) {
         const uintptr_t handle = table->entries[i].key;
         if (handle && table->entries[i].value)
-            GT_APPEND(scan, &scan->targets,
-                      ((struct gt_target){ .bounds = { handle, handle + 1 },
-                                           .kind = GT_CONTEXT,
-                                           .layer = GT_HANDLES,
-                                           .is_unreported = true }));
+            add_barrier(scan, handle, GT_CONTEXT);
     }
 }
 
@@ -85,7 +92,7 @@ static void drop_overlaps(struct gt_scan *scan)
 void gt_scan_list_targets(struct gt_scan *scan, const struct gt_model *model)
 {
     gt_model_visit_pointees(model, add_target, scan);
-    add_contexts(scan);
+    add_barriers(scan, model);
     qsort(scan->targets.items, scan->targets.count, sizeof *scan->targets.items,
           by_layer_and_address);
     drop_overlaps(scan);

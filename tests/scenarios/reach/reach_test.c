@@ -211,7 +211,7 @@ Test(reach, the_results_survive_a_roll)
     expect_text(said_of(2), "1 lost");
     sh_ok("rm t.gtrace");
     search("", "shapes", "globals containers");
-    expect_same_results_after_rolling("t.gtrace", 0, 1);
+    expect_same_results_after_rolling("t.gtrace", 1, 1);
 }
 
 Test(reach, the_report_says_it_in_the_headline_and_puts_lost_blocks_first)
