@@ -318,7 +318,7 @@ static void restore_sighting(struct gt_model *model, struct gt_row *row)
     struct gt_sighting_row saved = { 0 };
     gt_row_sighting(row, &saved);
     saved.values.root = saved.root;
-    gt_sightings_add(&model->censuses[GT_CENSUS_OF_C].sightings, saved.values);
+    gt_sightings_add(&model->censuses[saved.slot].sightings, saved.values);
 }
 
 static void restore_row(struct gt_model *model, const struct gt_record *record)

@@ -355,6 +355,7 @@ void gt_row_retainer(struct gt_row *row, struct gt_retainer_row *retainer)
 
 void gt_row_sighting(struct gt_row *row, struct gt_sighting_row *sighting)
 {
+    sighting->slot = pass_at_most(row, sighting->slot, GT_CENSUS_SLOTS - 1);
     PASS(sighting->values.space);
     PASS(sighting->values.address);
     PASS(sighting->values.reach);

@@ -122,6 +122,7 @@ struct gt_retainer_row {
 };
 
 struct gt_sighting_row {
+    uint64_t slot;
     struct gt_sighting values;
     char root[GT_MAX_PATH_BYTES + 1];
 };

@@ -293,11 +293,13 @@ static void save_censuses(struct saving *saving)
             end_row(saving, GT_ROW_RETAINER);
         }
     }
-    GT_EACH(each, &censuses[GT_CENSUS_OF_C].sightings.all) {
-        struct gt_sighting_row sighting = { .values = **each };
-        snprintf(sighting.root, sizeof sighting.root, "%s", (*each)->root);
-        gt_row_sighting(&saving->row, &sighting);
-        end_row(saving, GT_ROW_SIGHTING);
+    for (size_t slot = 0; slot < GT_CENSUS_SLOTS; slot++) {
+        GT_EACH(each, &censuses[slot].sightings.all) {
+            struct gt_sighting_row sighting = { .slot = slot, .values = **each };
+            snprintf(sighting.root, sizeof sighting.root, "%s", (*each)->root);
+            gt_row_sighting(&saving->row, &sighting);
+            end_row(saving, GT_ROW_SIGHTING);
+        }
     }
 }
 
