@@ -167,7 +167,7 @@ static const struct builtin builtins[] = {
     { KEEPS("CUPTI", OWN_USE), .asked_for = cupti_asked },
     { KEEPS("cuBLAS", HANDLES), .modules = PATTERNS("libcublas*"),
       .functions =
-          PATTERNS("cublasCreate*", "cublasLtCreate*", "at::cuda::getCurrentCUDABlas*Handle",
+          PATTERNS("cublasCreate*", "cublasLtCreate*", "at::cuda::getCurrentCUDABlas*Handle*",
                    "at::cuda::getCUDABlasLtWorkspace") },
     { KEEPS("cuDNN", HANDLES), .modules = PATTERNS("libcudnn*"),
       .functions = PATTERNS("cudnnCreate") },

@@ -91,10 +91,7 @@ static void disown_linked_interpreter(gt_frames *frames)
     }
 }
 
-/*
- * The outermost frame is not the user's if it is the script that pip wrote for a command, or the
- * line that starts a spawned worker.
- */
+/* The outermost frame is not the user's if it is the script that pip wrote for a command. */
 static void disown_launcher(gt_frames *frames)
 {
     struct gt_frame *outermost = NULL, *callee = NULL;
@@ -109,9 +106,24 @@ static void disown_launcher(gt_frames *frames)
     const bool is_command = GT_MATCHES(outermost->file, "*/bin/*") &&
                             !GT_MATCHES(outermost->file, "*/bin/*/*", "*.py") &&
                             callee->is_in_package && !callee->is_in_framework;
-    if (is_command ||
-        (!strcmp(outermost->file, "<string>") && GT_MATCHES(callee->file, "*/multiprocessing/*")))
+    if (is_command)
         outermost->owner = GT_OWNER_INSTALLED;
+}
+
+/* multiprocessing and execnet, which pytest-xdist uses, start a worker with `python -c`. */
+static void disown_start_of_worker(gt_frames *frames)
+{
+    struct gt_frame *const end = frames->items + frames->count, *callee = NULL;
+    GT_EACH(frame, frames) {
+        if (frame->is_python && !GT_MATCHES(frame->file, "<string>"))
+            callee = frame;
+    }
+    if (!callee || !GT_MATCHES(callee->file, "*/multiprocessing/*", "*/execnet/*"))
+        return;
+    for (struct gt_frame *frame = callee + 1; frame < end; frame++) {
+        if (frame->is_python && frame->owner == GT_OWNER_USER)
+            frame->owner = GT_OWNER_INSTALLED;
+    }
 }
 
 void gt_python_disown(gt_frames *frames)
@@ -131,6 +143,7 @@ void gt_python_disown(gt_frames *frames)
     free(folders.items);
     disown_linked_interpreter(frames);
     disown_launcher(frames);
+    disown_start_of_worker(frames);
 }
 
 /* How much an installed frame says about why memory was wanted. */

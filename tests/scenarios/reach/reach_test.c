@@ -65,7 +65,7 @@ Test(reach, paths_pass_through_the_containers_of_the_standard_library)
 
 Test(reach, a_holder_that_was_freed_or_lost_holds_nothing)
 {
-    search("", "shapes", "freed_holders lost_holder");
+    search("", "shapes", "lost_holder freed_holders");
     expect_text(said_of(30), "40 lost");
     expect_text(said_of(31), "1 lost");
     expect_text(said_of(40), "1 lost");

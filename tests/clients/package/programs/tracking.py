@@ -188,11 +188,11 @@ def a_free_that_another_thread_is_still_in_is_waited_for():
 
 def churn(pairs):
     """Sizes that compress badly make the trace grow fast."""
+    address = ctypes.c_uint64()
     for i in range(pairs):
-        address = tensors.segment.value + hash((i, i)) % (4 * MIB) + 8 * MIB
-        size = hash((i, 1)) % MIB + 1
-        tensors.report(address, size, 0, 0, tensors.CUDA_DEVICE_0)
-        tensors.report(address, -size, 0, 0, tensors.CUDA_DEVICE_0)
+        size = ctypes.c_size_t(hash((i, 1)) % MIB + 1)
+        same(driver.released.cuMemAlloc_v2(ctypes.byref(address), size), 0)
+        driver.released.cuMemFree_v2(address)
 
 
 def roll(times):
