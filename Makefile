@@ -26,6 +26,7 @@ decoder_objects := $(call objects_of,$(call sources_in,decoder))
 model_objects := $(call objects_of,$(call sources_in,decoder/base decoder/model))
 DEMANGLER_LIB := -l:libstdc++.so.6
 DECODER_LIBS := -ldw -lelf -ljansson -lzstd $(DEMANGLER_LIB) -lm -pthread
+COMMAND_LIBS := -lncursesw -levent_extra -levent_core
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -55,7 +56,7 @@ $(B)/libgputrace.so: $(preload_objects) $(B)/libmodel.a $(B)/libtrace.a preload/
 	    -Wl,--exclude-libs,ALL,--version-script=preload/exports.map,-z,defs,-z,now,-z,nodelete
 
 $(B)/gputrace: $(decoder_objects) $(B)/libtrace.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -o $@ $^ $(DECODER_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -o $@ $^ $(DECODER_LIBS) $(COMMAND_LIBS)
 
 clean:
 	rm -rf $(B)

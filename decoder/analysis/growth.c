@@ -245,7 +245,7 @@ gt_growths gt_growth_find(struct gt_model *model, uint64_t min_bytes)
     return search.found;
 }
 
-static bool fills_device(const struct gt_group *group)
+bool gt_growth_fills_device(const struct gt_group *group)
 {
     return gt_group_occupies_device(group) && group->kind != GT_MANAGED && group->total.bytes;
 }
@@ -254,12 +254,12 @@ double gt_seconds_until_full(const struct gt_model *model, const gt_growths *gro
                              const struct gt_group *group)
 {
     const struct gt_device *const device =
-        fills_device(group) ? model->devices[group->device] : NULL;
+        gt_growth_fills_device(group) ? model->devices[group->device] : NULL;
     if (!device || !device->total_bytes)
         return -1;
     double per_second = 0;
     GT_EACH(growth, growths) {
-        if (fills_device(growth->group) && growth->group->device == group->device)
+        if (gt_growth_fills_device(growth->group) && growth->group->device == group->device)
             per_second += growth->per_second;
     }
     const struct gt_usage *const usage = &device->highest_usage;

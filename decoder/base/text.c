@@ -198,6 +198,11 @@ const char *gt_duration_text(uint64_t ns)
     return gt_keepf("%" PRIu64 " ns", ns);
 }
 
+const char *gt_seconds_text(double seconds)
+{
+    return gt_duration_text((uint64_t)GT_MIN(seconds * 1e9, 1e19));
+}
+
 const char *gt_count_text(uint64_t count, const char *noun)
 {
     const char *const end = noun + strlen(noun);

@@ -41,6 +41,7 @@ const char *gt_short_path(const char *path);
 
 const char *gt_size_text(uint64_t bytes);
 const char *gt_duration_text(uint64_t ns);
+const char *gt_seconds_text(double seconds); /* the same, for a time that can be very long */
 const char *gt_count_text(uint64_t count, const char *noun); /* "1 block", "2 blocks" */
 
 /* "1.2 GiB a second" or "3.0 MiB an hour"; or for objects, "12 a minute". */

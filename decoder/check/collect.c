@@ -120,7 +120,8 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
                 group->stack, group->api);
         gt_retention_add_python(&finding->retention, model, group);
         gt_retention_add(&finding->retention, &portions.of[GT_IS_REACHABLE].retention);
-        finding->seconds_until_full = GT_MIN(finding->seconds_until_full, seconds_until_full);
+        finding->seconds_until_full = gt_sooner(finding->seconds_until_full, seconds_until_full);
+        finding->is_of_unknown_room |= seconds_until_full < 0 && gt_growth_fills_device(group);
         finding->has_filled_device |= seconds_until_full >= 0 &&
                                       gt_died_for_lack_of_memory(replay) &&
                                       model->failure.event.device == group->device;

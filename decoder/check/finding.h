@@ -81,6 +81,7 @@ struct gt_finding {
     double per_second;         /* in bytes, or in objects if they have no size */
     double seconds_until_full; /* negative if it does not apply */
     bool has_filled_device;
+    bool is_of_unknown_room; /* it fills a device, but the trace lacks that device's size */
 
     /* For running out of memory: the failure of the first process that failed at this stack. */
     struct gt_exhaustion *exhaustion;

@@ -2,6 +2,7 @@
  * Merges the findings that would look the same to a reader. They have been judged one by one before
  * this.
  */
+#include "decoder/analysis/growth.h"
 #include "decoder/check/steps.h"
 
 /* For fewer leaked blocks than this, the count says enough, and no rate is shown. */
@@ -79,7 +80,7 @@ static struct gt_finding *merged(struct gt_report *report, gt_findings parts)
             continue;
         gt_amount_add(&whole->amount, part->amount);
         whole->per_second += part->per_second;
-        whole->seconds_until_full = GT_MIN(whole->seconds_until_full, part->seconds_until_full);
+        whole->seconds_until_full = gt_sooner(whole->seconds_until_full, part->seconds_until_full);
         whole->freed_later_blocks += part->freed_later_blocks;
     }
     join_shares(whole);

@@ -40,7 +40,10 @@ static void note_caveats(struct gt_report *report, const struct gt_replay *repla
                          ending == GT_END_NOT_YET ? "is still running" : "was killed"));
         return;
     }
-    const bool is_incomplete = ending >= GT_END_CUT_SHORT || gt_replay_has_holes(replay);
+    const bool may_run = ending == GT_END_NOT_YET && report->policy->allows_running;
+    const bool is_incomplete =
+        (ending >= GT_END_CUT_SHORT && !may_run) || gt_replay_has_holes(replay);
+    report->has_running_process |= ending == GT_END_NOT_YET;
     gt_texts caveats = { 0 }, notes = { 0 };
     gt_replay_caveats(replay, &caveats);
     if (endings[ending] && !gt_reader_status(replay->reader)->stop_errno)

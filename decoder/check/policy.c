@@ -1,5 +1,6 @@
 #include "decoder/check/policy.h"
 
+#include "decoder/analysis/growth.h"
 #include "decoder/check/baseline.h"
 #include "decoder/check/rules.h"
 
@@ -12,7 +13,8 @@ struct gt_policy gt_policy_default(void)
         .level = GT_CHECK_FULL,
         .max_leak_bytes = GT_NO_LIMIT,
         .max_peak_bytes = GT_NO_LIMIT,
-        .min_growth_bytes = 1U << 20,
+        .min_growth_bytes = GT_DEFAULT_MIN_GROWTH_BYTES,
+        .full_within_ns = GT_NO_LIMIT,
     };
 }
 

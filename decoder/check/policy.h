@@ -17,7 +17,8 @@ struct gt_policy {
     enum gt_level level;
     uint64_t max_leak_bytes, max_peak_bytes, min_growth_bytes;
     enum { GT_REACHABLE_FAILS, GT_REACHABLE_PASSES } reachable; /* --show-reachable=yes or no */
-    bool forbids_cuda, allows_no_cuda;
+    uint64_t full_within_ns; /* growth fails if it fills the device this soon; or GT_NO_LIMIT */
+    bool forbids_cuda, allows_no_cuda, allows_running;
     bool omits_default_rules, shows_suppressed, generates_rules, junit_skips;
     gt_rules rules;               /* the user's suppressions */
     struct gt_baseline *baseline; /* may be NULL */

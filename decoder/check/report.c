@@ -121,6 +121,23 @@ static void excuse_if_reachable(struct gt_report *report, struct gt_finding *lea
                                    "not Python, and does not apply to --range"));
 }
 
+static bool fills_too_soon(const struct gt_policy *policy, const struct gt_finding *finding)
+{
+    return finding->type == GT_GROWTH && policy->full_within_ns != GT_NO_LIMIT &&
+           finding->seconds_until_full >= 0 &&
+           finding->seconds_until_full * 1e9 <= (double)policy->full_within_ns;
+}
+
+/* A check that cannot tell when the device will be full must not pass in silence. */
+static void note_unknown_room(struct gt_report *report, const struct gt_finding *finding)
+{
+    if (finding->type == GT_GROWTH && report->policy->full_within_ns != GT_NO_LIMIT &&
+        finding->is_of_unknown_room && !finding->excuse)
+        gt_texts_add_once(&report->gaps,
+                          gt_keepf("memory is growing on a device whose size the trace does not "
+                                   "give, so --full-within cannot be judged"));
+}
+
 static void decide_failures(struct gt_report *report)
 {
     const struct gt_policy *const policy = report->policy;
@@ -132,11 +149,12 @@ static void decide_failures(struct gt_report *report)
             finding->excuse = UNCERTAIN;
         if (finding->type == GT_LEAK && policy->reachable == GT_REACHABLE_PASSES)
             excuse_if_reachable(report, finding);
-        const bool is_chosen =
-            policy->fails_on >> finding->type & 1 || finding->type == GT_CUDA_STARTED;
+        const bool is_chosen = policy->fails_on >> finding->type & 1 ||
+                               finding->type == GT_CUDA_STARTED || fills_too_soon(policy, finding);
         if (!is_chosen && (finding->type == GT_OUT_OF_MEMORY || finding->type == GT_DEVICE_FAULT))
             finding->excuse = "not in --fail-on";
         finding->fails = !finding->excuse && is_chosen;
+        note_unknown_room(report, finding);
         if (finding->type != GT_LEAK)
             continue;
         gt_amount_add(&report->leaked, finding->amount);

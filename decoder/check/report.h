@@ -24,7 +24,7 @@ struct gt_library_total {
 struct gt_report {
     const struct gt_policy *policy;
     enum gt_verdict verdict;
-    bool is_complete, used_cuda;
+    bool is_complete, used_cuda, has_running_process;
     uint64_t lost_events, peak_bytes, unchecked_bytes;
     uint64_t ranges_started, ranges_ended; /* of those that the policy names */
     struct gt_amount leaked, live;

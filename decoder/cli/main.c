@@ -3,19 +3,11 @@
 #include "decoder/cli/options/help.h"
 #include "decoder/cli/verbs.h"
 
-static const struct gt_verb *const verbs[] = { &gt_verb_run,
-                                               &gt_verb_leaks,
-                                               &gt_verb_summary,
-                                               &gt_verb_holders,
-                                               &gt_verb_kernels,
-                                               &gt_verb_csv,
-                                               &gt_verb_diff,
-                                               &gt_verb_test,
-                                               &gt_verb_report,
-                                               &gt_verb_export,
-                                               &gt_verb_symbolize,
-                                               &gt_verb_sanitizer,
-                                               NULL };
+static const struct gt_verb *const verbs[] = {
+    &gt_verb_run,     &gt_verb_leaks,   &gt_verb_summary,   &gt_verb_holders,   &gt_verb_top,
+    &gt_verb_metrics, &gt_verb_kernels, &gt_verb_csv,       &gt_verb_diff,      &gt_verb_test,
+    &gt_verb_report,  &gt_verb_export,  &gt_verb_symbolize, &gt_verb_sanitizer, NULL
+};
 
 /* These stand in place of a verb, and main() acts on them itself. */
 static const struct gt_option options[] = {

@@ -42,7 +42,7 @@ static _Noreturn void exit_for_lack_of_memory(void *context)
     exit(GT_EXIT_USAGE);
 }
 
-void gt_start_session(void)
+struct gt_session *gt_start_session(void)
 {
     const struct gt_handlers handlers = { .warn = print_warning,
                                           .progress = show_progress,
@@ -50,7 +50,7 @@ void gt_start_session(void)
     struct gt_session *const session = gt_session_create(&handlers);
     if (!session)
         exit_for_lack_of_memory(NULL);
-    gt_session_enter(session);
+    return gt_session_enter(session);
 }
 
 void gt_die(const char *format, ...)

@@ -6,10 +6,10 @@
 enum gt_exit { GT_EXIT_CLEAN, GT_EXIT_FAILED, GT_EXIT_USAGE, GT_EXIT_INCONCLUSIVE };
 
 /*
- * Enters the session that the command uses until it exits. Each warning becomes one line on stderr,
- * and running out of memory ends the command with status 2.
+ * Enters a new session, and returns the one that was entered, if any. Each warning becomes one line
+ * on stderr, and running out of memory ends the command with status 2.
  */
-void gt_start_session(void);
+struct gt_session *gt_start_session(void);
 
 /* Prints one line on stderr, with its control characters escaped, and exits with status 2. */
 _Noreturn void gt_die(const char *format, ...) GT_PRINTF(1);

@@ -30,12 +30,17 @@ const char *gt_trace_argument(int argc, char **argv)
     return path;
 }
 
+void gt_output_refuse_trace(const char *path)
+{
+    if (gt_is_trace(path))
+        gt_die("%s is a trace, and -o would overwrite it", path);
+}
+
 FILE *gt_output_open(const char *path)
 {
     if (!path || !strcmp(path, "-"))
         return stdout;
-    if (gt_is_trace(path))
-        gt_die("%s is a trace, and -o would overwrite it", path);
+    gt_output_refuse_trace(path);
     FILE *const out = fopen(path, "we");
     if (!out)
         gt_die("cannot write %s: %s", path, strerror(errno));

@@ -6,7 +6,7 @@
 
 extern const struct gt_verb gt_verb_run, gt_verb_leaks, gt_verb_csv, gt_verb_summary,
     gt_verb_kernels, gt_verb_diff, gt_verb_test, gt_verb_sanitizer, gt_verb_report, gt_verb_export,
-    gt_verb_holders, gt_verb_symbolize, gt_verb_judge_spans;
+    gt_verb_holders, gt_verb_top, gt_verb_metrics, gt_verb_symbolize, gt_verb_judge_spans;
 
 /* For GT_GROUP: -o, which fills a `const char *`, and the options that say how to name frames. */
 extern const struct gt_option gt_output_options[], gt_symbol_options[];
@@ -16,6 +16,9 @@ gt_texts gt_trace_arguments(int argc, char **argv);
 
 /* The same for a verb that reads exactly one trace. */
 const char *gt_trace_argument(int argc, char **argv);
+
+/* Ends the command if the path names a trace. */
+void gt_output_refuse_trace(const char *path);
 
 /* Returns stdout for NULL and for "-". It refuses to overwrite a trace. */
 FILE *gt_output_open(const char *path);

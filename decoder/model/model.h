@@ -408,6 +408,7 @@ struct gt_model {
     struct gt_context_index *context_index; /* NULL while there is none; see sweep.c */
     GT_LIST(struct gt_remains) ended;       /* a ring */
     uint64_t ended_count;
+    uint64_t forgot_at_string, forgot_at_seq;
     bool has_swept, has_slept;
 };
 

@@ -139,18 +139,30 @@ static gt_texts *omissions_of(const char *trace)
                            sizeof(gt_texts));
 }
 
+const char *gt_trace_of_live_file(const char *path)
+{
+    if (!ends_with(path, GT_LIVE_SUFFIX))
+        return path;
+    const char *const trace = gt_keep(path, strlen(path) - strlen(GT_LIVE_SUFFIX));
+    return access(trace, F_OK) ? path : trace;
+}
+
+void gt_list_folder(const char *folder, gt_texts *traces, gt_texts *problems)
+{
+    struct search search = { .traces = *traces, .omissions = *problems };
+    add_path(&search, folder, true);
+    gt_table_clear(&search.seen, NULL);
+    if (search.error.message)
+        GT_PUSH(&search.omissions, search.error.message);
+    *traces = search.traces;
+    *problems = search.omissions;
+}
+
 bool gt_find_traces(char *const *paths, size_t count, gt_texts *traces, struct gt_error *error)
 {
     struct search search = { 0 };
-    for (size_t i = 0; i < count; i++) {
-        /* A wildcard also matches a live file, which is read along with its trace. */
-        const char *path = paths[i];
-        if (ends_with(path, GT_LIVE_SUFFIX)) {
-            const char *const trace = gt_keep(path, strlen(path) - strlen(GT_LIVE_SUFFIX));
-            path = access(trace, F_OK) ? path : trace;
-        }
-        add_path(&search, path, true);
-    }
+    for (size_t i = 0; i < count; i++)
+        add_path(&search, gt_trace_of_live_file(paths[i]), true);
     gt_table_clear(&search.seen, NULL);
     if (search.error.message || !search.traces.count) {
         if (search.error.message)

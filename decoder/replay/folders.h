@@ -16,6 +16,15 @@ bool gt_find_traces(char *const *paths, size_t count, gt_texts *traces, struct g
  */
 const gt_texts *gt_omissions_beside(const char *trace);
 
+/* Adds the traces in a folder and beneath it, and a sentence for each thing that it cannot read. */
+void gt_list_folder(const char *folder, gt_texts *traces, gt_texts *problems);
+
+/*
+ * A wildcard also matches a live file, which is read along with its trace. For such a file this
+ * returns the trace's path, and for any other the path that it was given.
+ */
+const char *gt_trace_of_live_file(const char *path);
+
 bool gt_is_trace(const char *path);
 
 /* Reads the id in a trace's header. Returns false if the file is not a trace. */

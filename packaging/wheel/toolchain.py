@@ -22,11 +22,15 @@ PACKAGES = [
     "make",
     "elfutils 0.194.*",
     "jansson 2.15.*",
+    "libevent 2.1.*",
+    "ncurses 6.*",
     "zstd-static 1.5.*",
 ]
 BUNDLED = {
     "elfutils": ["libdw.so.1", "libelf.so.1"],
     "jansson": ["libjansson.so.4"],
+    "libevent": ["libevent_core-2.1.so.7", "libevent_extra-2.1.so.7"],
+    "ncurses": ["libncursesw.so.6", "libtinfow.so.6"],
     "zstd": ["libzstd.so.1"],
     "libzlib": ["libz.so.1"],
     "bzip2": ["libbz2.so.1.0"],

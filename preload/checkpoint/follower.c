@@ -3,8 +3,6 @@
 #include "decoder/model/checkpoint/checkpoint.h"
 #include "preload/intercept/call.h"
 
-#define SLOTS_BETWEEN_FORGETTING (1U << 20)
-
 void gt_follower_init(struct gt_follower *follower, struct gt_output *output)
 {
     *follower = (struct gt_follower){ .output = output, .offset = sizeof output->header };
@@ -120,20 +118,6 @@ static bool apply(void *context, const struct gt_item *item)
     return true;
 }
 
-static void forget_now_and_then(struct gt_follower *follower)
-{
-    struct gt_model *const model = follower->model;
-    /* Forgetting takes time in proportion to the model's size, so a large model does it less. */
-    const uint64_t size = model->spaces[GT_DEVICE].used + model->spaces[GT_TENSOR].used;
-    const uint64_t strings = model->catalog.last_string - follower->forgot_at_string;
-    if (strings < GT_TRANSIENT_STRING_LIFE + size / 4 &&
-        follower->seq - follower->forgot_at_seq < SLOTS_BETWEEN_FORGETTING + 4 * size)
-        return;
-    gt_model_forget_unused(model);
-    follower->forgot_at_string = model->catalog.last_string;
-    follower->forgot_at_seq = follower->seq;
-}
-
 enum gt_follower_step gt_follower_step(struct gt_follower *follower, bool may_assume)
 {
     struct gt_chunk_header header;
@@ -157,7 +141,7 @@ enum gt_follower_step gt_follower_step(struct gt_follower *follower, bool may_as
     follower->seq += header.slots;
     follower->chunk_bytes = sizeof header + header.packed_bytes;
     follower->offset += follower->chunk_bytes;
-    forget_now_and_then(follower);
+    gt_model_forget_now_and_then(follower->model);
     return GT_FOLLOWED;
 }
 

@@ -22,7 +22,7 @@ struct gt_follower {
     /* Private. */
     struct gt_unpacker *unpacker;
     uint8_t *frame;
-    uint64_t searched_offset, forgot_at_string, forgot_at_seq;
+    uint64_t searched_offset;
     struct gt_table late_results; /* by seq, the result + 1 */
     struct gt_table assumed;      /* the seqs of releases that were taken to have succeeded */
     uint64_t awaited_seq;         /* the seq + 1 of the release at which it stopped, or 0 */

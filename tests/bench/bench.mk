@@ -10,5 +10,5 @@ $(T)/bench/libtimed_calls.so: tests/bench/programs/timed_calls.c $(SIM)/libcuda.
 
 # BENCH picks parts and sizes, as in BENCH=launch or BENCH='size --events 100000'.
 .PHONY: bench
-bench: all $(bench_programs) $(SIM_LIBS)
+bench: all $(bench_programs) $(T)/watch/service $(SIM_LIBS)
 	@python3 -B tests/bench --build $(B) $(BENCH)

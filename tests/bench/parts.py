@@ -12,6 +12,7 @@ from reading import leaks, seek, seek_far
 from rig import TOOLS, Command, Cost, Rig, alternate
 from table import Figure, Target, count_of
 from training import training
+from watch import watch
 
 MIB = 1 << 20
 THREADS = {1: "one thread", 2: "two threads"}
@@ -201,8 +202,9 @@ PARTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
         seek_far,
         holders,
         plugin,
+        watch,
     )
 }
 # `seek_far` records a hundred times --events, which takes minutes and 2 GB of disk.
-NAMED_ONLY = ("seek_far", "holders", "plugin")
+NAMED_ONLY = ("seek_far", "holders", "plugin", "watch")
 DEFAULT_PARTS = [name for name in PARTS if name not in NAMED_ONLY]

@@ -11,6 +11,12 @@
 #define GT_NEXT_SUFFIX ".next" /* the file that is about to replace a rolling trace */
 #define GT_ASK_SUFFIX ".ask"   /* an empty file that asks a running process for a census */
 
+/*
+ * A recorder moves its trace to this descriptor or a higher one, because programs count on the low
+ * ones, and dup2 over them without looking.
+ */
+#define GT_LOWEST_OWN_FD 700
+
 /* The headers and an appendix's ends are zstd skippable frames, so that the zstd command can test a
  * trace. */
 #define GT_FILE_MAGIC 0x184d2a5aU

@@ -269,7 +269,11 @@ void gt_reader_read(struct gt_reader *reader, enum gt_read_mode mode, gt_item_si
     if (!reader->has_begun)
         gt_reader_begin(reader);
     read_ahead(reader, ring);
-    if (deliver_chunks(reader) && ring) {
+    const bool is_drained = deliver_chunks(reader);
+    /* A result comes after its event, so a reader that follows a trace need not keep old ones. */
+    if (is_drained && mode == GT_READ_PACKED)
+        gt_index_destroy(&reader->late_results);
+    if (is_drained && ring) {
         expect_seq(reader, ring->packed);
         if (gt_live_unpack(ring, reader->packed_seq, reader->waits_for_calls, deliver, reader) ==
             GT_UNPACK_MALFORMED)

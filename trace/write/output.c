@@ -14,8 +14,6 @@
 #include "trace/write/output_internal.h"
 
 #define MAX_NUMBERED_NAMES 100000
-/* Programs count on the low descriptors, and dup2 over them without looking. */
-#define LOWEST_OWN_FD 700
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
@@ -140,7 +138,7 @@ void gt_output_adopt(struct gt_output *output, int fd)
 {
     if (stat(output->path, &output->identity))
         fstat(fd, &output->identity);
-    output->fd = is_ours(output, fd) ? move_high(fd, LOWEST_OWN_FD) : -1;
+    output->fd = is_ours(output, fd) ? move_high(fd, GT_LOWEST_OWN_FD) : -1;
 }
 
 int gt_output_create(struct gt_output *output, const char *path, uint64_t run_id)
@@ -223,7 +221,7 @@ int gt_output_recover_descriptor(struct gt_output *output)
         return -ESTALE;
     }
     /* During a roll there are two files, and neither may get the number that the other just had. */
-    output->fd = move_high(fd, output->fd < 0 ? LOWEST_OWN_FD : output->fd);
+    output->fd = move_high(fd, output->fd < 0 ? GT_LOWEST_OWN_FD : output->fd);
     if (!is_ours(output, output->fd))
         return -EBADF; /* the program took the low number meanwhile */
     flock(output->fd, LOCK_EX | LOCK_NB);

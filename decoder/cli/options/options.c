@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "decoder/base/duration.h"
 #include "decoder/cli/messages.h"
 #include "decoder/cli/options/help.h"
 #include "trace/format/size.h"
@@ -71,6 +72,20 @@ uint64_t gt_argument_size(const struct gt_argument *argument)
         gt_usage_error("%s takes a size such as 512MiB or 1.5G, not '%s'", argument->flag,
                        argument->text);
     return bytes;
+}
+
+uint64_t gt_argument_duration_ns(const struct gt_argument *argument)
+{
+    uint64_t ns;
+    if (!gt_duration_parse(argument->text, &ns))
+        gt_usage_error("%s takes a time such as 90s or 10m, not '%s'", argument->flag,
+                       argument->text);
+    return ns;
+}
+
+void gt_take_duration(const struct gt_argument *argument)
+{
+    *(uint64_t *)argument->field = gt_argument_duration_ns(argument);
 }
 
 static uint64_t number_of(const struct gt_argument *argument)

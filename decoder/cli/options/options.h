@@ -99,6 +99,10 @@ uint64_t gt_options_parse(int argc, char **argv, void *request);
 /* Prints one line that points to the verb's help, and exits with 2. */
 _Noreturn void gt_usage_error(const char *format, ...) GT_PRINTF(1);
 
-/* For `take` functions. Both end the command if the text is not valid. */
+/* For `take` functions. They end the command if the text is not valid. */
 unsigned gt_argument_choice(const struct gt_argument *argument, const char *text);
 uint64_t gt_argument_size(const struct gt_argument *argument);
+uint64_t gt_argument_duration_ns(const struct gt_argument *argument);
+
+/* The `take` function of an option whose field is a length of time, in nanoseconds. */
+void gt_take_duration(const struct gt_argument *argument);

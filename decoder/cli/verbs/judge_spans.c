@@ -10,18 +10,16 @@
  * An answer with "error" is for the user to read.
  */
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "decoder/base/text.h"
 #include "decoder/check/rules.h"
 #include "decoder/cli/verbs.h"
 #include "decoder/output/span.h"
+#include "decoder/replay/following.h"
 #include "trace/format/size.h"
 
 #define FOLLOW_INTERVAL_MS 20
-/* With more than this to read, it is quicker to start again from a checkpoint. */
-#define MAX_BACKLOG_BYTES (16U << 20)
 
 struct open_span {
     struct gt_marked_span *span;
@@ -42,11 +40,9 @@ static void start_reading(struct judge *judge)
     struct gt_error error;
     if (!gt_replay_try_open(&judge->replay, judge->path, &error))
         gt_die("%s", error.message);
-    judge->replay.hides_progress = true;
     judge->pools = (struct gt_pool_candidates){ 0 };
     gt_span_watch_observe(&judge->spans, judge->replay.model);
-    gt_replay_seek(&judge->replay, UINT64_MAX);
-    gt_replay_run(&judge->replay, GT_READ_PACKED);
+    gt_follow_begin(&judge->replay);
 }
 
 static void stop_reading(struct judge *judge)
@@ -60,11 +56,8 @@ static void stop_reading(struct judge *judge)
 static void catch_up(struct judge *judge)
 {
     const struct gt_reader_status *const status = gt_reader_status(judge->replay.reader);
-    struct stat named, ours;
-    const bool is_far_behind = !stat(judge->path, &named) &&
-                               !fstat(gt_reader_file(judge->replay.reader)->fd, &ours) &&
-                               (named.st_ino != ours.st_ino ||
-                                (uint64_t)named.st_size > status->file_bytes + MAX_BACKLOG_BYTES);
+    const bool is_far_behind =
+        gt_follow_has_new_file(&judge->replay) || gt_follow_is_far_behind(&judge->replay);
     if (!is_far_behind)
         gt_replay_run(&judge->replay, GT_READ_PACKED);
     if (is_far_behind || *status->damage) {

@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "decoder/base/duration.h"
 #include "decoder/base/text.h"
 #include "decoder/cli/messages.h"
 #include "decoder/cli/options/policy.h"
@@ -39,10 +38,7 @@ static bool is_on_path(const char *program)
 
 static void take_timeout(const struct gt_argument *argument)
 {
-    uint64_t ns;
-    if (!gt_duration_parse(argument->text, &ns))
-        gt_usage_error("--timeout takes a time such as 90s or 10m, not '%s'", argument->text);
-    *(double *)argument->field = (double)ns / 1e9;
+    *(double *)argument->field = (double)gt_argument_duration_ns(argument) / 1e9;
 }
 
 static void take_folder(const struct gt_argument *argument)

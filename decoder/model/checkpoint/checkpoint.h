@@ -25,3 +25,6 @@ void gt_model_save(struct gt_model *model, gt_record_sink *sink, void *context);
  * a model that follows a program for weeks would keep growing.
  */
 void gt_model_forget_unused(struct gt_model *model);
+
+/* The same, but only once enough items have been applied since the last time. */
+void gt_model_forget_now_and_then(struct gt_model *model);

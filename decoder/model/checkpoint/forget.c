@@ -1,6 +1,8 @@
 #include "decoder/model/checkpoint/checkpoint.h"
 #include "decoder/model/internal.h"
 
+#define SLOTS_BETWEEN_FORGETTING (1U << 20)
+
 static void mark(struct gt_table *set, uint64_t key)
 {
     *gt_table_slot(set, key) = set;
@@ -44,4 +46,17 @@ void gt_model_forget_unused(struct gt_model *model)
     forget_names(model);
     forget_threads(model);
     gt_ranges_forget_idle_threads(model);
+}
+
+void gt_model_forget_now_and_then(struct gt_model *model)
+{
+    /* Forgetting takes time in proportion to the model's size, so a large model does it less. */
+    const uint64_t size = model->spaces[GT_DEVICE].used + model->spaces[GT_TENSOR].used;
+    const uint64_t strings = model->catalog.last_string - model->forgot_at_string;
+    if (strings < GT_TRANSIENT_STRING_LIFE + size / 4 &&
+        model->seq - model->forgot_at_seq < SLOTS_BETWEEN_FORGETTING + 4 * size)
+        return;
+    gt_model_forget_unused(model);
+    model->forgot_at_string = model->catalog.last_string;
+    model->forgot_at_seq = model->seq;
 }

@@ -1,10 +1,12 @@
 /* The report's first line, which says what went wrong, starting with the worst. */
+#include "decoder/analysis/growth.h"
 #include "decoder/base/text.h"
 #include "decoder/output/findings/formats.h"
 
 struct rise {
     uint64_t lines;
     double per_second;
+    double seconds_until_full; /* negative if none of them fills a device */
 };
 
 struct totals {
@@ -18,7 +20,7 @@ struct totals {
 
 static struct totals totals_of(const struct gt_report *report)
 {
-    struct totals totals = { 0 };
+    struct totals totals = { .memory.seconds_until_full = -1 };
     GT_EACH(each, &report->findings) {
         const struct gt_finding *const finding = *each;
         if (finding->is_told_elsewhere)
@@ -34,6 +36,8 @@ static struct totals totals_of(const struct gt_report *report)
             struct rise *const rise = growth->amount.bytes ? &totals.memory : &totals.objects;
             rise->lines++;
             rise->per_second += growth->per_second;
+            rise->seconds_until_full =
+                gt_sooner(rise->seconds_until_full, growth->seconds_until_full);
         }
         if (finding->type == GT_LEAK && gt_kind_is_memory(finding->kind)) {
             gt_amount_add(&totals.leaked_memory, finding->amount);
@@ -115,6 +119,7 @@ static const char *all_clear_text(const struct gt_report *report)
     return report->policy->forbids_cuda           ? "CUDA was not started"
            : report->policy->level == GT_CHECK_NO ? "leaks were not checked"
            : report->gaps.count                   ? "no leak is certain"
+           : report->has_running_process          ? "no leaks so far"
                                                   : "no leaks";
 }
 
@@ -135,6 +140,10 @@ const char *gt_report_headline(const struct gt_report *report)
         text = joined(text, ", ", gt_count_text(totals.bad_frees, "bad free"));
     if (totals.memory.lines || totals.objects.lines)
         text = joined(text, is_all_clear ? ", but " : "; ", growth_text(&totals));
+    if (report->policy->full_within_ns != GT_NO_LIMIT && totals.memory.seconds_until_full >= 0 &&
+        !totals.count[GT_OUT_OF_MEMORY])
+        text = gt_keepf("%s, and fills a device in %s", text,
+                        gt_seconds_text(totals.memory.seconds_until_full));
     if (totals.count[GT_BUDGET])
         text = joined(text, ", ", "over budget");
     if (report->unchecked_bytes)

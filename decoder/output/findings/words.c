@@ -36,7 +36,7 @@ static const char *growth_text(const struct gt_finding *growth)
     if (growth->seconds_until_full < 0)
         return gt_keepf(", rising by %s", rate);
     return gt_keepf(", rising by %s, which fills the device in %s", rate,
-                    gt_duration_text((uint64_t)GT_MIN(growth->seconds_until_full * 1e9, 1e19)));
+                    gt_seconds_text(growth->seconds_until_full));
 }
 
 static const char *device_text(const struct gt_finding *finding)

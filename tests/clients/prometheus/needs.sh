@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+optional Prometheus apt_install prometheus python3-yaml
