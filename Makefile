@@ -1,5 +1,6 @@
 # `make` builds build/libgputrace.so and build/gputrace, and installs nothing.
-# `make install`, `make deb` and `make wheel` are in packaging/packaging.mk.
+# `make install`, `make deb` and `make wheel` are in packaging/packaging.mk, and the cross-build
+# `make arm` is in packaging/arm/arm.mk.
 # `make test` runs the quick tests and `make test-all` runs every test. They and `make demo` first
 # install what is missing; `make deps` installs only what the build needs.
 
@@ -15,9 +16,15 @@ CUDA_CPPFLAGS ?= $(addprefix -isystem ,\
     $(if $(wildcard $(WHEEL_INCLUDE)/cuda.h),$(WHEEL_INCLUDE),$(toolkit_includes) $(WHEEL_INCLUDE)))
 
 GT_CPPFLAGS = -I. -D_GNU_SOURCE $(CUDA_CPPFLAGS) $(CPPFLAGS)
-GT_CFLAGS = -std=gnu11 $(WARNINGS) $(CFLAGS)
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+# Fused multiplications round differently, and a trace must give the same figures on any processor.
+arch_flags_aarch64 := -mbranch-protection=standard -ffp-contract=off
+GT_CFLAGS = -std=gnu11 $(WARNINGS) $(arch_flags_$(ARCH)) $(CFLAGS)
 
-sources_in = $(sort $(shell find $(1) -name '*.c'))
+# For a cross-build, the command that runs the programs that $(CC) makes.
+EMULATOR ?=
+
+sources_in = $(sort $(shell find $(1) -name '*.c' '(' ! -path '*/arch/*' -o -path '*/$(ARCH)/*' ')'))
 objects_of = $(patsubst %.c,$(B)/obj/%.o,$(1))
 trace_objects := $(call objects_of,$(call sources_in,trace))
 preload_objects := $(call objects_of,$(call sources_in,preload cupti))
@@ -62,7 +69,7 @@ clean:
 	rm -rf $(B)
 
 include decoder/model/model.mk decoder/output/page/page.mk
-include packaging/packaging.mk
+include packaging/packaging.mk packaging/arm/arm.mk
 include tests/tests.mk
 include scripts/targets.mk
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

@@ -25,7 +25,7 @@ $(B)/cmake/gputrace/%: packaging/cmake/%.in decoder/base/version.h
 
 # The command fills in the templates of the man page and the completions from its tables of options.
 $(help_files): $(B)/help/%: packaging/help/%.in $(B)/gputrace
-	mkdir -p $(@D) && $(B)/gputrace fill-help-template <$< >$@
+	mkdir -p $(@D) && $(EMULATOR) $(B)/gputrace fill-help-template <$< >$@
 
 # pytest finds the plugin by these. They come from pyproject.toml, with no need for Python here.
 $(B)/metadata/METADATA: pyproject.toml decoder/base/version.h
@@ -75,8 +75,9 @@ uninstall:
 	    find "$$INSTALL_ROOT/$$folder" '(' -name '*.pyc' -o -type d -empty ')' -delete; done
 	@echo "Removed gputrace from $$INSTALL_ROOT"
 
-DEB := $(B)/dist/gputrace_$(VERSION)_amd64.deb
-WHEEL := $(B)/dist/gputrace-$(VERSION)-py3-none-manylinux_2_28_x86_64.whl
+DEB_ARCH := $(if $(filter aarch64,$(ARCH)),arm64,amd64)
+DEB := $(B)/dist/gputrace_$(VERSION)_$(DEB_ARCH).deb
+WHEEL := $(B)/dist/gputrace-$(VERSION)-py3-none-manylinux_2_28_$(ARCH).whl
 package_inputs := $(foreach pair,$(installed_programs) $(installed_files),$(firstword $(subst :, ,$(pair))))
 
 deb: deps
@@ -86,7 +87,7 @@ $(DEB): $(package_inputs) $(wildcard packaging/deb/*)
 	rm -rf $(B)/deb
 	$(MAKE) --no-print-directory install DESTDIR=$(B)/deb/debian/gputrace PREFIX=/usr \
 	    PYTHON_DIR=lib/python3/dist-packages
-	packaging/deb/build $(B)/deb $(VERSION) $@
+	packaging/deb/build $(B)/deb $(VERSION) $(DEB_ARCH) $@ $(FOREIGN_PACKAGES)
 
 # The wheel uses its own compiler and libraries, so it is built from the sources and not from $(B).
 wheel:
@@ -95,6 +96,6 @@ wheel:
 
 $(WHEEL): $(shell find trace cupti preload decoder packaging -type f ! -name '*.pyc') Makefile \
           pyproject.toml $(filter-out $(B)/%,$(package_inputs))
-	GPUTRACE_WHEEL=portable GPUTRACE_WHEEL_BUILD=$(B)/wheel python3 -m pip wheel --quiet \
-	    --no-index --find-links build/outside/wheelhouse --wheel-dir $(@D) .
+	GPUTRACE_WHEEL=portable GPUTRACE_WHEEL_ARCH=$(ARCH) GPUTRACE_WHEEL_BUILD=$(B)/wheel \
+	    python3 -m pip wheel --quiet --no-index --find-links build/outside/wheelhouse --wheel-dir $(@D) .
 	@echo "Built $@"

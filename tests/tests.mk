@@ -12,7 +12,7 @@ TEST_PROGRAMS :=
 
 # For programs that are traced. They link to the simulated stack and find it by LD_LIBRARY_PATH.
 scenario_cc = mkdir -p $(@D) && $(CC) $(GT_CPPFLAGS) -std=gnu11 $(WARNINGS) -O2 -g \
-    -fomit-frame-pointer -pthread -o $@ $(filter %.c,$^) -L$(SIM) -Wl,-rpath-link,$(SIM)
+    -fomit-frame-pointer $(arch_flags_$(ARCH)) -pthread -o $@ $(filter %.c,$^) -L$(SIM) -Wl,-rpath-link,$(SIM)
 
 makefiles_in = $(sort $(foreach folder,$(1),$(wildcard tests/$(folder)/*.mk tests/$(folder)/*/*.mk)))
 

@@ -137,6 +137,7 @@ static void read_driver_figures(struct gt_exhaustion *exhaustion, const struct g
     if (exhaustion->is_on_host || !device)
         return;
     exhaustion->total_bytes = device->total_bytes;
+    exhaustion->sharing = device->sharing;
     exhaustion->uuid = device->uuid ? gt_keep(device->uuid, SIZE_MAX) : NULL;
     if (!model->failure.has_usage)
         return;

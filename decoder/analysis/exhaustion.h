@@ -37,6 +37,7 @@ struct gt_exhaustion {
     enum gt_blame blame;
     struct gt_shortage shortage;
 
+    enum gt_sharing sharing;
     uint64_t total_bytes;  /* of the device; 0 if unknown, like those below */
     uint64_t held_bytes;   /* by the lines in `memory` */
     uint64_t cached_bytes; /* free inside the allocator's segments and CUDA's pools */

@@ -162,6 +162,7 @@ static void describe_place(struct gt_place_status *place, const struct gt_device
     place->name = kept_or_null(device->name);
     place->uuid = kept_or_null(device->uuid);
     place->total_bytes = device->total_bytes;
+    place->sharing = device->sharing;
     place->peak_bytes = device->peak_bytes;
     place->has_usage = device->has_usage;
     place->usage = device->last_usage;

@@ -29,6 +29,7 @@ struct gt_place_status {
     int device;
     const char *name, *uuid; /* NULL if unknown */
     uint64_t total_bytes, peak_bytes;
+    enum gt_sharing sharing;
     uint64_t live_bytes[GT_KIND_COUNT]; /* of CUDA's own blocks, so tensors have none */
     uint64_t tensor_bytes;
     uint64_t held_bytes;   /* the sum of the rows */

@@ -111,6 +111,7 @@ static void add_device(struct builder *builder, int index)
         .name = kept_or_null(source->name),
         .uuid = kept_or_null(source->uuid),
         .total_bytes = source->total_bytes,
+        .sharing = source->sharing,
         .peak = peak_of(builder, source->peak_bytes, source->peak_time_ns, GT_DEVICE_TIER, index),
         .curve = curve_until(source->curve, model->time_ns, source->live_bytes),
         .has_usage = source->has_usage,

@@ -36,6 +36,7 @@ struct gt_device_summary {
     int index;
     const char *name, *uuid; /* NULL if unknown */
     uint64_t total_bytes;
+    enum gt_sharing sharing;
     struct gt_peak peak;
     struct gt_curve curve;
 

@@ -121,6 +121,11 @@ static void collect_growth(struct gt_report *report, const struct gt_replay *rep
         gt_retention_add_python(&finding->retention, model, group);
         gt_retention_add(&finding->retention, &portions.of[GT_IS_REACHABLE].retention);
         finding->seconds_until_full = gt_sooner(finding->seconds_until_full, seconds_until_full);
+        if (seconds_until_full >= 0 && model->devices[group->device]->sharing &&
+            !gt_died_for_lack_of_memory(replay))
+            gt_texts_add_once(&report->notes,
+                              gt_keepf("device %d may be full sooner: %s", group->device,
+                                       gt_sharing_text(model->devices[group->device]->sharing)));
         finding->is_of_unknown_room |= seconds_until_full < 0 && gt_growth_fills_device(group);
         finding->has_filled_device |= seconds_until_full >= 0 &&
                                       gt_died_for_lack_of_memory(replay) &&

@@ -281,6 +281,7 @@ struct gt_total {
 struct gt_device {
     char *name, *uuid;
     uint64_t total_bytes;
+    uint8_t sharing; /* an enum gt_sharing */
     bool is_used;
     bool is_busy; /* the process allocated, launched or copied there, or tried to */
     uint64_t primary_references;
@@ -473,6 +474,10 @@ const char *gt_range_path(const struct gt_model *model, const struct gt_range *r
 /* These return a cause as the word that JSON uses, and as a sentence. */
 const char *gt_cause_word(enum gt_cause cause);
 const char *gt_cause_text(enum gt_cause cause, bool is_for_tensor);
+
+/* These return NULL for memory that is not shared, and otherwise JSON's word and a sentence. */
+const char *gt_sharing_word(enum gt_sharing sharing);
+const char *gt_sharing_text(enum gt_sharing sharing);
 
 /* These return a sentence that says why the trace lacks them, or NULL if it does not. */
 const char *gt_model_why_tensors_lack(const struct gt_model *model);

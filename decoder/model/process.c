@@ -52,6 +52,7 @@ static void on_device(struct gt_model *model, const struct gt_record *record)
     device->name = gt_record_text(record);
     replace(&device->uuid, gt_catalog_text(&model->catalog, record->field[GT_DEVICE_UUID]));
     device->total_bytes = record->field[GT_DEVICE_BYTES];
+    device->sharing = (uint8_t)GT_MIN(record->field[GT_DEVICE_SHARING], GT_SHARED_NUMA_NODE);
 }
 
 static void on_note(struct gt_process *process, const struct gt_record *record)

@@ -116,3 +116,20 @@ void gt_on_sample(struct gt_model *model, const struct gt_record *record)
         failure->awaits_usage = false;
     }
 }
+
+const char *gt_sharing_word(enum gt_sharing sharing)
+{
+    return (const char *[]){ NULL, "integrated", "numa_node" }[sharing];
+}
+
+const char *gt_sharing_text(enum gt_sharing sharing)
+{
+    static const char *const texts[] = {
+        [GT_SHARED_INTEGRATED] =
+            "this GPU shares the host's memory, so the driver has no figure for "
+            "it, and what the host uses leaves less room",
+        [GT_SHARED_NUMA_NODE] = "this GPU's memory is a NUMA node, so the driver's figure is not "
+                                "reliable, and what the host keeps there leaves less room",
+    };
+    return texts[sharing];
+}

@@ -22,7 +22,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # Hatchling loads this file by its path, and not as part of a package.
 sys.path.insert(0, os.path.dirname(__file__))
 
-from toolchain import PLATFORM, Toolchain
+from toolchain import CONDA_PLATFORMS, Toolchain
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
@@ -70,13 +70,18 @@ def choose_toolchain() -> Toolchain | None:
     choice = os.environ.get("GPUTRACE_WHEEL", "auto")
     if choice not in ("auto", "system", "portable"):
         sys.exit(f"gputrace: GPUTRACE_WHEEL is auto, system or portable, not {choice}")
+    architecture = os.environ.get("GPUTRACE_WHEEL_ARCH", platform.machine())
+    if architecture not in CONDA_PLATFORMS:
+        sys.exit(f"gputrace: GPUTRACE_WHEEL_ARCH is x86_64 or aarch64, not {architecture}")
+    if architecture != platform.machine() and choice != "portable":
+        sys.exit("gputrace: another GPUTRACE_WHEEL_ARCH needs GPUTRACE_WHEEL=portable")
     lacks = "" if choice == "portable" else what_the_machine_lacks()
     if choice == "system" and lacks:
         sys.exit(lacks)
     if choice != "portable" and not lacks:
         return None
     folder = os.environ.get("GPUTRACE_TOOLCHAIN", "build/outside/toolchain")
-    toolchain = Toolchain(Path(folder))
+    toolchain = Toolchain(Path(folder), architecture)
     if not toolchain.fetch():
         sys.exit(lacks or 1)
     return toolchain
@@ -108,8 +113,8 @@ def install(toolchain: Toolchain | None, work: Path, root: Path) -> None:
 
 class NativeTree(BuildHookInterface[Any]):
     def dependencies(self) -> list[str]:
-        if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-            sys.exit("gputrace: only Linux on x86-64 is supported")
+        if sys.platform != "linux" or platform.machine() not in CONDA_PLATFORMS:
+            sys.exit("gputrace: only Linux on x86-64 or aarch64 is supported")
         lines = REQUIREMENTS.read_text().splitlines()
         return [line for line in lines if not line.startswith("#")]
 
@@ -125,7 +130,8 @@ class NativeTree(BuildHookInterface[Any]):
         build_data["shared_data"] = {
             str(top): top.name for top in sorted(root.iterdir())
         }
-        build_data["tag"] = f"py3-none-{PLATFORM if toolchain else 'linux_x86_64'}"
+        system = toolchain.platform if toolchain else f"linux_{platform.machine()}"
+        build_data["tag"] = f"py3-none-{system}"
         build_data["pure_python"] = False
 
     def finalize(

@@ -1,6 +1,6 @@
 """Fetches a compiler, glibc 2.28 and the command's libraries from conda-forge, without root.
 
-python3 toolchain.py FOLDER
+python3 toolchain.py FOLDER [ARCHITECTURE]
 """
 
 from __future__ import annotations
@@ -8,18 +8,21 @@ from __future__ import annotations
 import asyncio
 import json
 import multiprocessing
+import platform
 import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
-PLATFORM = "manylinux_2_28_x86_64"
-PACKAGES = [
-    "sysroot_linux-64 2.28.*",
-    "gcc_impl_linux-64 14.*",
-    "libstdcxx-devel_linux-64 14.*",
+CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+TOOLS = [
+    "sysroot_{} 2.28.*",
+    "gcc_impl_{} 14.*",
+    "libstdcxx-devel_{} 14.*",
     "make",
+]
+LIBRARIES = [
     "elfutils 0.194.*",
     "jansson 2.15.*",
     "libevent 2.1.*",
@@ -40,14 +43,21 @@ BUNDLE_FOLDER = "libexec/gputrace/bundled"
 
 
 class Toolchain:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
+    """For another architecture than the machine's, it goes in a subfolder of that name."""
+
+    def __init__(self, folder: Path, architecture: str = platform.machine()) -> None:
+        self.architecture = architecture
+        self.platform = f"manylinux_2_28_{architecture}"
+        self.is_cross = architecture != platform.machine()
+        self.folder = (folder / architecture if self.is_cross else folder).resolve()
         self.prefix = self.folder / "prefix"
+        self.library_prefix = self.folder / "libraries" if self.is_cross else self.prefix
         self.make = self.prefix / "bin/make"
+        self.tools = [tool.format(CONDA_PLATFORMS[architecture]) for tool in TOOLS]
 
     def fetch(self) -> bool:
         """On failure, prints the reason and returns False."""
-        stamp, wanted = self.folder / "packages.txt", "\n".join(PACKAGES)
+        stamp, wanted = self.folder / "packages.txt", "\n".join(self.tools + LIBRARIES)
         if stamp.exists() and stamp.read_text() == wanted:
             return True
         print(f"gputrace: fetching a toolchain from conda-forge into {self.folder}")
@@ -72,23 +82,35 @@ class Toolchain:
             sys.exit(f"gputrace: conda-forge's toolchain cannot be had: {error}")
 
     async def _install(self) -> None:
+        if self.is_cross:
+            await self._install_into(self.prefix, self.tools, platform.machine())
+            await self._install_into(self.library_prefix, LIBRARIES, self.architecture)
+        else:
+            await self._install_into(self.prefix, self.tools + LIBRARIES, self.architecture)
+
+    async def _install_into(self, prefix: Path, packages: list[str], architecture: str) -> None:
         import rattler
 
+        target = rattler.Platform(CONDA_PLATFORMS[architecture])
         records = await rattler.solve(
             ["conda-forge"],
-            PACKAGES,
+            packages,
             gateway=rattler.Gateway(cache_dir=self.folder / "index"),
+            platforms=[target, "noarch"],
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(
-            records, self.prefix, cache_dir=self.folder / "cache", show_progress=False
+            records, prefix, cache_dir=self.folder / "cache", platform=target, show_progress=False
         )
 
     def make_variables(self) -> dict[str, str]:
-        prefix = shlex.quote(str(self.prefix))
+        tools, prefix = (shlex.quote(str(p)) for p in (self.prefix, self.library_prefix))
+        triplet = f"{self.architecture}-conda-linux-gnu"
+        emulator = f"qemu-{self.architecture} -L {tools}/{triplet}/sysroot"
         return {
-            "CC": f"{prefix}/bin/x86_64-conda-linux-gnu-gcc",
-            "AR": f"{prefix}/bin/x86_64-conda-linux-gnu-ar",
+            "CC": f"{tools}/bin/{triplet}-gcc",
+            "AR": f"{tools}/bin/{triplet}-ar",
+            "EMULATOR": emulator if self.is_cross else "",
             "CPPFLAGS": f"-isystem {prefix}/include",
             "CFLAGS": "-O2",
             "LDFLAGS": f"-L{prefix}/lib -Wl,-rpath-link,{prefix}/lib,--as-needed",
@@ -101,12 +123,12 @@ class Toolchain:
         (root / BUNDLE_FOLDER).mkdir(parents=True, exist_ok=True)
         for names in BUNDLED.values():
             for name in names:
-                shutil.copy(self.prefix / "lib" / name, root / BUNDLE_FOLDER)
+                shutil.copy(self.library_prefix / "lib" / name, root / BUNDLE_FOLDER)
 
     def bundle_licences(self, root: Path) -> None:
         notices = root / "share/doc/gputrace/bundled"
         for package in BUNDLED:
-            (record_file,) = self.prefix.glob(f"conda-meta/{package}-[0-9]*.json")
+            (record_file,) = self.library_prefix.glob(f"conda-meta/{package}-[0-9]*.json")
             record = json.loads(record_file.read_text())
             info = self.folder / "cache" / record_file.stem / "info"
             shutil.copytree(info / "licenses", notices / package)
@@ -115,7 +137,7 @@ class Toolchain:
                 "Its recipe, with any patches, is in the package. It was built from:\n"
                 + "".join(f"{url}\n" for url in source_urls(info / "recipe"))
             )
-        shutil.copytree(self.prefix / "share/licenses/libstdc++", notices / "libstdc++")
+        shutil.copytree(self.library_prefix / "share/licenses/libstdc++", notices / "libstdc++")
         # The LGPL and GCC's runtime exception both build on the GPL, so its text is needed too.
         shutil.copy(Path(__file__).with_name("GPL-3.0.txt"), notices)
 
@@ -128,4 +150,4 @@ def source_urls(recipe: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if Toolchain(Path(sys.argv[1])).fetch() else 1)
+    sys.exit(0 if Toolchain(Path(sys.argv[1]), *sys.argv[2:]).fetch() else 1)

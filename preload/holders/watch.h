@@ -23,7 +23,7 @@ void gt_watch_notice_failure(void);
 
 static inline bool gt_watch_is_wanted(void)
 {
-    return GT_UNLIKELY(atomic_load_explicit(&gt_watch_is_on, memory_order_relaxed));
+    return GT_UNLIKELY(atomic_load_explicit(&gt_watch_is_on, memory_order_acquire));
 }
 
 /* Call it for each block that an allocator hands out or takes back. */

@@ -10,6 +10,7 @@
     X(cuCtxGetCurrent) \
     X(cuCtxGetDevice) \
     X(cuDeviceGetCount) \
+    X(cuDeviceGetAttribute) \
     X(cuDeviceGetName) \
     X(cuDeviceGetUuid_v2) \
     X(cuDeviceTotalMem_v2) \

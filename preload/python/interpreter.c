@@ -120,8 +120,7 @@ static bool is_cold_part_of(struct gt_export function, const struct gt_module *m
 {
     if (!rule->low)
         return false;
-    const struct gt_frame_rule first = gt_frame_rule_at(module->eh_frame_hdr, rule->low);
-    return (first.kind != GT_FRAME_FROM_SP || first.base_offset != GT_ARCH_ENTRY_BASE_BYTES) &&
+    return !gt_frame_rule_at(module->eh_frame_hdr, rule->low).is_unbuilt &&
            gt_arch_jumps_into((const uint8_t *)function.address, function.size_bytes, rule->low,
                               rule->high);
 }

@@ -1,5 +1,6 @@
 /*
- * layout: the offsets of the fields that we read in CPython's default build for x86-64.
+ * layout: the offsets of the fields that we read in CPython's default build. They are the same on
+ * x86-64 and aarch64.
  *
  * To add a version, add a row here, and add the version to needs.sh and python.h in
  * tests/clients/python/. A test there compares the row with that version's headers, and prints each

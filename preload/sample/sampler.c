@@ -32,10 +32,22 @@ static struct {
     void *nvml_device[GT_MAX_DEVICES];
     atomic_bool is_in_use[GT_MAX_DEVICES], has_had_context[GT_MAX_DEVICES];
     bool is_listed[GT_MAX_DEVICES];
+    enum gt_sharing sharing[GT_MAX_DEVICES];
     atomic_bool is_on, is_hinted;
     _Atomic unsigned wakeups;
     _Atomic uint64_t next_failure_sample_ns;
 } self;
+
+static enum gt_sharing sharing_of(int device)
+{
+    int value;
+    if (!GT_ASK(cuDeviceGetAttribute, &value, CU_DEVICE_ATTRIBUTE_INTEGRATED, device) && value)
+        return GT_SHARED_INTEGRATED;
+    return !GT_ASK(cuDeviceGetAttribute, &value, CU_DEVICE_ATTRIBUTE_NUMA_CONFIG, device) &&
+                   value == CU_DEVICE_NUMA_CONFIG_NUMA_NODE
+               ? GT_SHARED_NUMA_NODE
+               : GT_NOT_SHARED;
+}
 
 static void describe_device(int device, bool has_nvml)
 {
@@ -52,9 +64,10 @@ static void describe_device(int device, bool has_nvml)
                           (unsigned char)id.bytes[i]);
         self.nvml_device[device] = has_nvml ? gt_nvml_device(uuid + strlen("GPU-")) : NULL;
     }
-    gt_writer_put_record(GT_REC_DEVICE,
-                         (uint64_t[]){ (uint64_t)device, total_bytes, gt_intern_string(uuid) },
-                         GT_DEVICE_FIELDS, name, strlen(name));
+    self.sharing[device] = sharing_of(device);
+    const uint64_t fields[GT_DEVICE_FIELDS] = { (uint64_t)device, total_bytes,
+                                                gt_intern_string(uuid), self.sharing[device] };
+    gt_writer_put_record(GT_REC_DEVICE, fields, GT_DEVICE_FIELDS, name, strlen(name));
 }
 
 static bool read_through_context(int device, struct gt_device_usage *usage)
@@ -103,7 +116,8 @@ static void sample_devices(bool may_use_context)
     if (GT_ASK(cuThreadExchangeStreamCaptureMode, &mode))
         return;
     for (int device = 0; device < self.device_count; device++) {
-        if (atomic_load(&self.is_in_use[device]))
+        /* The figures for shared memory count what the host uses, and even its cache of files. */
+        if (atomic_load(&self.is_in_use[device]) && !self.sharing[device])
             sample_device(device, may_use_context);
     }
     GT_ASK(cuThreadExchangeStreamCaptureMode, &mode);

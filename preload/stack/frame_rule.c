@@ -141,6 +141,7 @@ static bool run_op(struct machine *m, unsigned op, struct gt_span *in)
 {
     switch (op & 0xc0 ? op & 0xc0 : op) {
     case CFA_NOP:
+    case GT_ARCH_DWARF_SIGNS_RETURN: /* we strip every return address */
         return true;
     case CFA_ADVANCE_LOC:
         m->location += (op & 0x3f) * m->code_factor;
@@ -198,6 +199,19 @@ static struct gt_span open_entry(const uint8_t *entry)
                              .end = entry + 4 + (length == UINT32_MAX ? 0 : length) };
 }
 
+/* B and G come last and have no data. They say how Arm signs return addresses and tags the stack.
+ */
+static bool is_usual_augmentation(const char *letters)
+{
+    static const char *const starts[] = { "zR", "zPR", "zPLR" };
+    for (size_t i = 0; i < GT_COUNT_OF(starts); i++) {
+        const size_t length = strlen(starts[i]);
+        if (!strncmp(letters, starts[i], length))
+            return !letters[length + strspn(letters + length, "BG")];
+    }
+    return false;
+}
+
 /*
  * Runs a CIE, the instructions that a group of functions share. Only the usual encoding of
  * addresses is accepted.
@@ -208,15 +222,14 @@ static bool run_common_entry(struct machine *m, const uint8_t *entry)
     get_fixed(&in, 4);
     const uint64_t version = get_fixed(&in, 1);
     const char *const letters = (const char *)in.at;
-    if (in.overrun || version != 1 ||
-        (strcmp(letters, "zR") && strcmp(letters, "zPR") && strcmp(letters, "zPLR")))
+    if (in.overrun || version != 1 || !is_usual_augmentation(letters))
         return false;
     in.at += strlen(letters) + 1;
     m->code_factor = gt_get_varint(&in);
     m->data_factor = get_signed(&in);
     if (get_fixed(&in, 1) != GT_ARCH_DWARF_RETURN)
         return false;
-    skip_block(&in); /* R is the last letter, so its byte ends this block */
+    skip_block(&in); /* R is the last letter with data, so its byte ends this block */
     if (in.at[-1] != (PE_PCREL | PE_SDATA4) || !run(m, &in))
         return false;
     m->initial = m->row;
@@ -237,19 +250,27 @@ static const uint8_t *find_entry(const uint8_t *header, uintptr_t address)
     return low ? header + table[low - 1][1] : NULL;
 }
 
+static bool is_in_frame(int64_t offset)
+{
+    return offset < 0 && offset % 8 == 0 && offset >= -8L * UINT16_MAX;
+}
+
 static struct gt_frame_rule simplify(const struct row *row)
 {
     if (row->return_address == UNDEFINED)
         return (struct gt_frame_rule){ .kind = GT_FRAME_OUTERMOST };
-    if ((row->base_register != GT_ARCH_DWARF_SP && row->base_register != GT_ARCH_DWARF_BP) ||
-        row->base_offset < GT_ARCH_ENTRY_BASE_BYTES || row->base_offset > INT32_MAX ||
-        row->return_address != -8L * GT_ARCH_RETURN_ADDRESS_WORDS || row->bp > 0 || row->bp % 8 ||
-        row->bp < -8L * UINT8_MAX)
-        return (struct gt_frame_rule){ .kind = GT_FRAME_COMPLEX };
+    const bool is_from_sp = row->base_register == GT_ARCH_DWARF_SP;
+    const bool is_unbuilt = is_from_sp && row->base_offset == GT_ARCH_ENTRY_BASE_BYTES;
+    if ((!is_from_sp && row->base_register != GT_ARCH_DWARF_BP) || row->base_offset <= 0 ||
+        row->base_offset % 8 || row->base_offset >> GT_FRAME_WORDS_BITS >= 8 ||
+        !is_in_frame(row->return_address) || (row->bp != UNCHANGED && !is_in_frame(row->bp)))
+        return (struct gt_frame_rule){ .kind = GT_FRAME_COMPLEX, .is_unbuilt = is_unbuilt };
     return (struct gt_frame_rule){
-        .kind = row->base_register == GT_ARCH_DWARF_SP ? GT_FRAME_FROM_SP : GT_FRAME_FROM_BP,
-        .base_offset = (uint32_t)row->base_offset,
-        .saved_bp_words = (uint8_t)(-row->bp / 8),
+        .kind = is_from_sp ? GT_FRAME_FROM_SP : GT_FRAME_FROM_BP,
+        .base_words = (uint32_t)(row->base_offset / 8),
+        .return_words = (uint16_t)(-row->return_address / 8),
+        .saved_bp_words = (uint16_t)(-row->bp / 8),
+        .is_unbuilt = is_unbuilt,
     };
 }
 

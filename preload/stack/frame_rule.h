@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum gt_frame_kind {
@@ -16,12 +17,16 @@ enum gt_frame_kind {
     GT_FRAME_COMPLEX,
 };
 
-/* The frame's base is the caller's stack pointer. The return address lies just below it. */
+#define GT_FRAME_WORDS_BITS 24 /* a frame of 128 MiB or more is complex */
+
+/* The frame's base is the caller's stack pointer. */
 struct gt_frame_rule {
     enum gt_frame_kind kind;
-    uint32_t base_offset;   /* added to the register that `kind` names */
-    uint8_t saved_bp_words; /* the caller's bp is this far below the base; 0 if it is unchanged */
-    uintptr_t low, high;    /* of the function, or of the part of it that holds the address */
+    uint32_t base_words;     /* added to the register that `kind` names */
+    uint16_t return_words;   /* the return address is this far below the base */
+    uint16_t saved_bp_words; /* and the caller's bp this far; 0 if it is unchanged */
+    bool is_unbuilt;         /* the stack is as it is at a function's first instruction */
+    uintptr_t low, high;     /* of the function, or of the part of it that holds the address */
 };
 
 struct gt_frame_rule gt_frame_rule_at(const uint8_t *eh_frame_hdr, uintptr_t address);

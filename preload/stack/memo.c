@@ -96,7 +96,7 @@ static uint64_t value_of(uint64_t check)
 ALWAYS_INLINE uint64_t word_for(uint64_t check, const uintptr_t *frame, bool may_be_relative)
 {
     const uint64_t origin = (uintptr_t)frame + GT_CHECK_MAX_VALUE + 1;
-    const uint64_t word = frame[check & GT_CHECK_MAX_PLACE];
+    const uint64_t word = gt_arch_plain_address(frame[check & GT_CHECK_MAX_PLACE]);
     return may_be_relative ? word - (origin & (uint64_t)((int64_t)check >> 63)) : word;
 }
 
@@ -164,8 +164,7 @@ __attribute__((hot)) uint32_t gt_memo_confirm(const uintptr_t *frame, bool is_on
     if (memo.tree == tree_of(generation, is_on_own_stack))
         id = try_guess(frame, generation, memo);
     if (!id) {
-        uint64_t key = root_key(is_on_own_stack,
-                                frame[GT_ARCH_FRAME_POINTER_WORDS - GT_ARCH_RETURN_ADDRESS_WORDS]);
+        uint64_t key = root_key(is_on_own_stack, gt_arch_plain_address(frame[GT_RECORD_RETURN]));
         id = search(frame, generation, &key);
         memo.word = is_guessing && id ? gt_index_get(&self.wholes, key) : 0;
     }

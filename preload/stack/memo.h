@@ -18,7 +18,8 @@
 /*
  * A check holds, from its lowest bit up, the word's distance from the innermost frame in words, and
  * the word's value. The top bit marks a saved frame pointer, whose value is relative to that frame
- * too, so that threads can share memos.
+ * too, so that threads can share memos. For the same reason a value has no signature, which on Arm
+ * would depend on the stack pointer.
  */
 #define GT_CHECK_PLACE_BITS (63 - GT_ARCH_ADDRESS_BITS)
 #define GT_CHECK_MAX_PLACE ((1U << GT_CHECK_PLACE_BITS) - 1)

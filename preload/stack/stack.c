@@ -17,16 +17,21 @@
 
 #define MAX_OWN_FRAMES 32
 #define MAX_STEPS_PER_PYTHON_FRAME 12
+#define MAX_UNDESCRIBED_FRAME_BYTES 65536
 
 /* What is known of a return address, packed to be one value of an index. */
 union code_facts {
     uint64_t word;
     struct {
-        uint32_t base_offset;
-        uint8_t saved_bp_words, kind, python_role;
-        bool is_ours : 1, is_known : 1;
+        uint16_t return_words, saved_bp_words;
+        uint32_t base_words : GT_FRAME_WORDS_BITS,
+                              kind : 3,
+                              python_role : 3,
+                              is_ours : 1,
+                              is_known : 1;
     };
 };
+_Static_assert(sizeof(union code_facts) == sizeof(uint64_t), "it is one value of an index");
 
 GT_DEFINE_MUTEX(lock);
 static struct {
@@ -61,10 +66,11 @@ static union code_facts learn(uintptr_t return_address)
     const bool is_outermost =
         role == GT_PYTHON_GREENLET || return_address == self.fiber_return_address;
     const union code_facts facts = {
-        .base_offset = rule.base_offset,
+        .base_words = rule.base_words,
+        .return_words = rule.return_words,
         .saved_bp_words = rule.saved_bp_words,
-        .kind = (uint8_t)(is_outermost ? GT_FRAME_OUTERMOST : rule.kind),
-        .python_role = (uint8_t)role,
+        .kind = is_outermost ? GT_FRAME_OUTERMOST : rule.kind,
+        .python_role = role,
         .is_ours = module.is_ours,
         .is_known = is_in_module,
     };
@@ -78,11 +84,15 @@ static union code_facts learn(uintptr_t return_address)
     return facts;
 }
 
+static union code_facts facts_of(uintptr_t return_address)
+{
+    const union code_facts facts = { .word = gt_index_get(&self.facts, return_address) };
+    return facts.is_known ? facts : learn(return_address);
+}
+
 static union code_facts add_frame(struct walk *walk, uintptr_t return_address)
 {
-    union code_facts facts = { .word = gt_index_get(&self.facts, return_address) };
-    if (!facts.is_known)
-        facts = learn(return_address);
+    const union code_facts facts = facts_of(return_address);
     walk->met_python |= facts.python_role != GT_NOT_PYTHON;
     walk->may_have_missed_frames |=
         facts.kind == GT_FRAME_UNDESCRIBED || return_address == self.fiber_return_address;
@@ -100,11 +110,12 @@ static uintptr_t read_word(struct walk *walk, const uintptr_t *frame, const uint
                            uint64_t relative)
 {
     const uint64_t place = (uint64_t)(word - frame);
-    const uint64_t value = *word - (relative ? (uintptr_t)frame : 0);
+    const uintptr_t address = gt_arch_plain_address(*word);
+    const uint64_t value = address - (relative ? (uintptr_t)frame : 0);
     if (place > GT_CHECK_MAX_PLACE || value > GT_CHECK_MAX_VALUE)
         walk->can_be_memoised = false;
     walk->checks[walk->check_count++] = relative | value << GT_CHECK_PLACE_BITS | place;
-    return *word;
+    return address;
 }
 
 __attribute__((noinline)) static void find_own_stack(void)
@@ -125,47 +136,76 @@ static bool is_on_own_stack(const uintptr_t *frame)
     return (uintptr_t)frame - stack_low < stack_high - stack_low;
 }
 
+/* Where a walk has got to: the stack pointer, and the places that have the other two registers. */
+struct position {
+    const uintptr_t *sp, *saved_bp, *return_address;
+    bool is_sp_too_low; /* it comes from the frame record of code that has no unwind tables */
+    bool has_guessed;
+};
+
 /*
- * `frame` points at a saved frame pointer. Returns false if the full unwinder is needed.
+ * On Arm, a frame record does not tell where its frame ends. The caller's own record does, if the
+ * caller keeps a frame pointer, as nearly all code there does.
+ */
+static uintptr_t find_base(struct walk *walk, const uintptr_t *frame, const struct position *at,
+                           union code_facts facts)
+{
+    if (facts.kind != GT_FRAME_FROM_SP)
+        return read_word(walk, frame, at->saved_bp, GT_CHECK_RELATIVE) + 8UL * facts.base_words;
+    const uintptr_t by_sp = (uintptr_t)(at->sp + facts.base_words);
+    if (!at->is_sp_too_low || facts.saved_bp_words != facts.return_words + 1)
+        return by_sp;
+    const uintptr_t by_bp =
+        read_word(walk, frame, at->saved_bp, GT_CHECK_RELATIVE) + 8UL * facts.saved_bp_words;
+    return by_bp - by_sp <= MAX_UNDESCRIBED_FRAME_BYTES ? by_bp : by_sp;
+}
+
+/*
+ * `frame` points at the record of a frame whose base is own_words higher. Returns false if the full
+ * unwinder is needed.
  *
  * We do not know where a fiber's stack ends. There we follow the unwind tables, and so read only
  * what the full unwinder would, and we stop as it does at the first frame that has none.
  */
-static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
+static bool walk_by_rules(struct walk *walk, const uintptr_t *frame, size_t own_words)
 {
     const bool is_bounded = is_on_own_stack(frame);
     const uintptr_t high = is_bounded ? stack_high : UINTPTR_MAX;
-    const uintptr_t *sp = frame + GT_ARCH_FRAME_POINTER_WORDS, *saved_bp = frame;
+    struct position at = { frame + own_words, frame + GT_RECORD_CALLER,
+                           .return_address = frame + GT_RECORD_RETURN };
     for (uint32_t step = 0; step < walk->max_steps; step++) {
-        const uintptr_t return_address =
-            read_word(walk, frame, sp - GT_ARCH_RETURN_ADDRESS_WORDS, 0);
+        const uintptr_t return_address = read_word(walk, frame, at.return_address, 0);
         if (!return_address)
             return true;
         union code_facts facts = add_frame(walk, return_address);
         if (facts.kind == GT_FRAME_OUTERMOST || walk->record.is_truncated)
             return true;
-        if (facts.kind == GT_FRAME_COMPLEX)
-            return false;
         /* Generated code has no unwind tables, but most of it keeps a frame pointer. */
         const bool is_guess = facts.kind == GT_FRAME_UNDESCRIBED;
+        /* After a guess the address may be rubbish, and the code there must not be read. */
+        if (facts.kind == GT_FRAME_COMPLEX ||
+            (is_guess && !at.has_guessed && gt_arch_returns_from_signal(return_address)))
+            return false;
         if (is_guess && !is_bounded)
             return true;
         if (is_guess)
-            facts = (union code_facts){ .base_offset = 8 * GT_ARCH_FRAME_POINTER_WORDS,
-                                        .saved_bp_words = GT_ARCH_FRAME_POINTER_WORDS };
+            facts = (union code_facts){ .base_words = GT_RECORD_WORDS,
+                                        .return_words = GT_RECORD_WORDS - GT_RECORD_RETURN,
+                                        .saved_bp_words = GT_RECORD_WORDS - GT_RECORD_CALLER };
 
-        const uintptr_t base =
-            facts.base_offset + (facts.kind == GT_FRAME_FROM_SP
-                                     ? (uintptr_t)sp
-                                     : read_word(walk, frame, saved_bp, GT_CHECK_RELATIVE));
-        if (base % 8 || base <= (uintptr_t)sp || base > high ||
-            base - 8UL * facts.saved_bp_words < (uintptr_t)frame) {
+        const uintptr_t base = find_base(walk, frame, &at, facts);
+        if (base % 8 || base <= (uintptr_t)at.sp || base > high ||
+            base - 8UL * facts.saved_bp_words < (uintptr_t)frame ||
+            base - 8UL * facts.return_words < (uintptr_t)frame) {
             walk->can_be_memoised = false;
             return is_guess;
         }
-        sp = (const uintptr_t *)base;
+        at.sp = (const uintptr_t *)base;
+        at.return_address = at.sp - facts.return_words;
         if (facts.saved_bp_words)
-            saved_bp = sp - facts.saved_bp_words;
+            at.saved_bp = at.sp - facts.saved_bp_words;
+        at.is_sp_too_low = is_guess && !GT_ARCH_RECORD_ENDS_FRAME;
+        at.has_guessed |= is_guess;
     }
     walk->record.is_truncated = true;
     return true;
@@ -205,7 +245,7 @@ static void forget_module(const struct gt_module *module)
 }
 
 /* The buffers are on the heap, because the thread's stack may be small. The caller frees checks. */
-static struct walk walk_from(const uintptr_t *frame, bool is_python_known)
+static struct walk walk_from(const uintptr_t *frame, size_t own_words, bool is_python_known)
 {
     const uint32_t max_steps =
         self.max_depth * (is_python_known ? MAX_STEPS_PER_PYTHON_FRAME : 1) + MAX_OWN_FRAMES;
@@ -218,7 +258,7 @@ static struct walk walk_from(const uintptr_t *frame, bool is_python_known)
                          .checks = checks,
                          .max_steps = max_steps,
                          .can_be_memoised = true };
-    if (!walk_by_rules(&walk, frame))
+    if (!own_words || !walk_by_rules(&walk, frame, own_words))
         walk_in_full(&walk);
     return walk;
 }
@@ -231,10 +271,12 @@ __attribute__((noinline)) static uint32_t walk_and_remember(const uintptr_t *fra
     if (id)
         return id;
     const bool is_python_known = gt_python_layout();
-    struct walk walk = walk_from(frame, is_python_known);
+    /* The rule for our caller, gt_stack_capture, tells where in its frame its record lies. */
+    const size_t own_words = facts_of((uintptr_t)__builtin_return_address(0)).saved_bp_words;
+    struct walk walk = walk_from(frame, own_words, is_python_known);
     if (walk.met_python && !is_python_known) {
         free(walk.checks);
-        walk = walk_from(frame, true);
+        walk = walk_from(frame, own_words, true);
     }
     if (!walk.checks)
         return 0;
@@ -264,6 +306,7 @@ __attribute__((noinline, hot)) uint32_t gt_stack_capture(void)
 
 void gt_stack_prepare(unsigned max_depth)
 {
+    gt_arch_prepare();
     void *address;
     if (max_depth)
         backtrace(&address, 1);

@@ -9,7 +9,7 @@ endif
 
 # The example and the simulated stack once more, for the oldest glibc that the wheel runs on.
 $(old_glibc)/demo/leaky_simulated: $(B)/demo/leaky_simulated $(SIM_LIBS)
-	$(MAKE) --no-print-directory B=$(old_glibc) WERROR= CC=$(toolchain)/prefix/bin/x86_64-conda-linux-gnu-gcc \
+	$(MAKE) --no-print-directory B=$(old_glibc) WERROR= CC=$(toolchain)/prefix/bin/$(ARCH)-conda-linux-gnu-gcc \
 	    $@ $(addprefix $(old_glibc)/sim/,libcuda.so.1 libcupti.so.13)
 
 # The suites that try the recorder hardest, with the wheel's command and library in place of the

@@ -94,8 +94,11 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t handle, nvmlMemory_t *memory)
     const nvmlReturn_t result = find_device(handle, memory, &device);
     if (result)
         return result;
+    if (setting("SIM_INTEGRATED", 0))
+        return NVML_ERROR_NOT_SUPPORTED;
     memory->total = sim_tool_device_bytes() + SIM_RESERVED_BYTES;
-    memory->used = sim_used_bytes(device) + sim_tool_other_process_bytes() + SIM_RESERVED_BYTES;
+    memory->used = sim_used_bytes(device) + sim_tool_other_process_bytes() +
+                   setting("SIM_HOST_BYTES", 0) + SIM_RESERVED_BYTES;
     memory->free = memory->used < memory->total ? memory->total - memory->used : 0;
     return NVML_SUCCESS;
 }

@@ -30,6 +30,10 @@
  *   SIM_CUPTI_FATAL_AFTER=N      a fatal error follows the Nth activity record
  *   SIM_CUPTI_BUSY=1             work is unfinished until the program synchronises: a plain flush
  *                                holds its buffer back, and a forced one gives it times of 0
+ *   SIM_INTEGRATED=1             the devices share the host's memory, and NVML has no figure
+ *   SIM_NUMA_NODE=1              each device's memory is a NUMA node
+ *   SIM_HOST_BYTES=N             the host has taken that much of such memory. It shows in the
+ *                                device's figures, and belongs to no process
  *   SIM_NVML_INIT_ERROR=N        nvmlInit_v2 fails with that code
  *   SIM_NVML_MIG=1               the devices are MIG instances, whose UUIDs begin with "MIG-"
  *   SIM_NVML_ONLY_V1=1           nvmlDeviceGetMemoryInfo_v2 fails, as with an old driver

@@ -1,6 +1,9 @@
 # The simulated CUDA stack. Needs B, CC, WARNINGS and CUDA_CPPFLAGS; gives SIM and SIM_LIBS.
 # To lint these sources, make $(SIM_GENERATED) and add $(SIM_CPPFLAGS).
 
+NM ?= nm
+OBJCOPY ?= objcopy
+
 SIM := $(B)/sim
 SIM_LIBS := $(addprefix $(SIM)/, \
     libcuda.so.1 libcuda.so old/libcuda.so.1 fast/libcuda.so.1 wsl/libcuda.so.1.1 \
@@ -68,9 +71,9 @@ $(SIM)/unversioned/libcudart.so.13: $(sim_runtime)
 # As in NVIDIA's archive, there is one object, and all but the API is named libcudart_static_*.
 $(sim_obj)/cudart_static.o: $(call sim_objects,runtime,static/)
 	$(CC) -r -nostdlib -o $@.whole $^
-	nm --defined-only $@.whole | awk '$$3 !~ /^(__)?cuda|^\./ { print $$3, "libcudart_static_" $$3 }' | \
+	$(NM) --defined-only $@.whole | awk '$$3 !~ /^(__)?cuda|^[.$$]/ { print $$3, "libcudart_static_" $$3 }' | \
 	    sort -u >$@.names
-	objcopy --redefine-syms=$@.names $@.whole $@
+	$(OBJCOPY) --redefine-syms=$@.names $@.whole $@
 $(SIM)/libcudart_static.a: $(sim_obj)/cudart_static.o
 	rm -f $@ && $(AR) rcs $@ $<
 

@@ -35,11 +35,13 @@ void enter_test_folder(void)
     const char *const command_folder = getenv("GPUTRACE_UNDER_TEST");
     setenv("PATH", text_of("%s:%s", command_folder ? command_folder : BUILD_DIR, getenv("PATH")),
            1);
-    setenv("LD_LIBRARY_PATH", BUILD_DIR "/sim", 1);
+    const char *const other_build = getenv("GPUTRACE_TRACED_BUILD");
+    const char *const build = other_build ? other_build : BUILD_DIR;
+    setenv("LD_LIBRARY_PATH", text_of("%s/sim", build), 1);
     const char *const library = getenv("GPUTRACE_LIBRARY");
     setenv("LIB", library ? library : BUILD_DIR "/libgputrace.so", 1);
-    setenv("T", BUILD_DIR "/tests", 1);
-    setenv("SIM", BUILD_DIR "/sim", 1);
+    setenv("T", text_of("%s/tests", build), 1);
+    setenv("SIM", text_of("%s/sim", build), 1);
     setenv("SRC", SOURCE_DIR, 1);
     unsetenv("BXFI_MAP"); /* Criterion's, which would mislead a Criterion program that we start */
 }

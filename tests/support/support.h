@@ -4,8 +4,8 @@
  * Each test is a process with a folder of its own, where its commands run. There `gputrace` is on
  * the PATH, the simulated stack is on LD_LIBRARY_PATH, and these are set: $LIB (the preload), $T
  * (the test programs), $SIM and $SRC. GPUTRACE_UNDER_TEST names a folder with another build of the
- * command, such as one with sanitizers, and GPUTRACE_LIBRARY another preload. Nothing here is ever
- * freed.
+ * command, such as one with sanitizers, and GPUTRACE_LIBRARY another preload. GPUTRACE_TRACED_BUILD
+ * names another build of the test programs and the simulated stack. Nothing here is ever freed.
  *
  * Commands run in bash with -e and pipefail, so a script stops at the first command that fails, and
  * a pipeline fails if any part of it does. Write `command || true` where a failure is expected. Do

@@ -10,34 +10,44 @@
 
 struct copy {
     struct gt_live_file file;
-    struct gt_live_header earlier_header;
+    struct gt_live_header earlier_header, later_header;
     uint64_t first_ends[GT_LIVE_BUFFERS], ends[GT_LIVE_BUFFERS];
     struct gt_merge merge;
     struct gt_ring *ring;
     bool lacks_items;
 };
 
+/* A system call does not order the loads of one reading before those of the next. */
+static bool read_in_order(int fd, void *data, size_t size_bytes, uint64_t offset)
+{
+    atomic_thread_fence(memory_order_acquire);
+    return gt_read_at(fd, data, size_bytes, offset);
+}
+
 static bool read_buffers(int fd, struct copy *copy, uint64_t *ends)
 {
     struct gt_buffer *const buffers = copy->file.buffers;
-    if (!gt_read_at(fd, buffers, sizeof copy->file.buffers, offsetof(struct gt_live_file, buffers)))
+    if (!read_in_order(fd, buffers, sizeof copy->file.buffers,
+                       offsetof(struct gt_live_file, buffers)))
         return false;
     for (size_t i = 0; ends && i < GT_LIVE_BUFFERS; i++)
         ends[i] = gt_buffer_position(buffers[i].state);
     return true;
 }
 
+/* The words of one reading come in any order, so it counts only between two that agree. */
 static bool read_steady_header(int fd, struct copy *copy)
 {
-    struct gt_live_header *const header = &copy->file.header;
+    struct gt_live_header *const earlier = &copy->earlier_header, *const later =
+                                                                      &copy->later_header;
     for (int tries = 0; tries < MAX_HEADER_READS; tries++) {
-        if (!gt_read_at(fd, &copy->earlier_header, sizeof *header, 0) ||
-            !gt_read_at(fd, header, sizeof *header, 0))
+        if (!read_in_order(fd, earlier, sizeof *earlier, 0) ||
+            !read_in_order(fd, &copy->file.header, sizeof *earlier, 0) ||
+            !read_in_order(fd, later, sizeof *later, 0))
             return false;
-        const struct gt_live_header *const earlier = &copy->earlier_header;
-        if (header->progress_index == earlier->progress_index &&
-            header->progress[0].end_seq == earlier->progress[0].end_seq &&
-            header->progress[1].end_seq == earlier->progress[1].end_seq)
+        if (later->progress_index == earlier->progress_index &&
+            later->progress[0].end_seq == earlier->progress[0].end_seq &&
+            later->progress[1].end_seq == earlier->progress[1].end_seq)
             return true;
     }
     return false;

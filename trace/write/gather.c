@@ -46,6 +46,7 @@ void gt_gather_destroy(void)
 static void publish_clock_line(struct gt_live_header *header, struct gt_clock_line line)
 {
     const uint64_t index = !header->line_index;
+    gt_fence_for_readers();
     header->lines[index] = line;
     header->line_index = index;
 }
@@ -56,6 +57,7 @@ void gt_gather_adopt(struct gt_live_file *live, uint64_t trace_id)
     header->trace_id = trace_id;
     header->version = GT_FORMAT_VERSION;
     publish_clock_line(header, gt_clock_line());
+    gt_fence_for_readers();
     memcpy(header->signature, GT_LIVE_SIGNATURE, sizeof header->signature);
     self->merge.live = live->buffers;
     self->merge.bookmarks = header->bookmarks;
@@ -149,6 +151,7 @@ static bool add_items(uint64_t horizon, uint64_t now, const struct gt_clock_line
 static void announce_progress(struct gt_live_header *header)
 {
     struct gt_progress *const next = &header->progress[!header->progress_index];
+    gt_fence_for_readers();
     memcpy(next->positions, self->merge.positions, sizeof next->positions);
     next->end_seq = self->seq;
     self->has_announced = true;

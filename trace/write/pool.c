@@ -60,6 +60,8 @@ uint32_t gt_pool_take(int64_t max_unpacked, int64_t min_left)
     } while (!atomic_compare_exchange_weak(&gt_pool.taken_count, &taken_count, taken_count + 1));
 
     const uint32_t number = take_lowest(first_number);
+    /* A reader that sees the buffer's new contents must also see that its old ones were packed. */
+    gt_fence_for_readers();
     if (number >= GT_LIVE_BUFFERS && gt_pool.live)
         gt_pool.live->header.has_spilled = true;
     if (taken_count % GT_WAKE_BUFFERS == GT_WAKE_BUFFERS - 1)

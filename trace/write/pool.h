@@ -24,6 +24,18 @@ struct gt_pool {
 };
 extern struct gt_pool gt_pool;
 
+/*
+ * A reader of the live file copies it with plain loads, and checks the header afterwards. Call this
+ * before overwriting what it may be copying. ThreadSanitizer sees no such reader, and rejects
+ * fences.
+ */
+static inline void gt_fence_for_readers(void)
+{
+#ifndef __SANITIZE_THREAD__
+    atomic_thread_fence(memory_order_release);
+#endif
+}
+
 bool gt_pool_create(void);
 void gt_pool_add_live_file(struct gt_live_file *live);
 void gt_pool_destroy(void);

@@ -236,6 +236,7 @@ void gt_row_device(struct gt_row *row, struct gt_device *device)
     PASS(pass->origin);
     PASS(device->tensors.backward_runs);
     PASS(device->tensors.is_in_backward_run);
+    device->sharing = (uint8_t)pass_at_most(row, device->sharing, GT_SHARED_NUMA_NODE);
 }
 
 static void pass_peak(struct gt_row *row, struct gt_total *total)

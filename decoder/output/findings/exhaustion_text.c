@@ -84,7 +84,10 @@ const char *gt_exhaustion_cause(const struct gt_exhaustion *exhaustion)
                    ? "the host had no more memory that could be pinned"
                    : "the memory was in use: the program needs more at once than the device has";
     default:
-        return "the trace does not show why, since most of the device seemed to be free";
+        return exhaustion->sharing
+                   ? "this process held little, so the host or other processes probably had the "
+                     "memory"
+                   : "the trace does not show why, since most of the device seemed to be free";
     }
 }
 
@@ -196,8 +199,11 @@ const char *gt_exhaustion_advice(const struct gt_exhaustion *exhaustion)
     case GT_BLAME_USE:
         return use_advice(exhaustion);
     default:
-        return "look for a limit set from outside, as by MPS, MIG or a container, and at "
-               "nvidia-smi";
+        return exhaustion->sharing
+                   ? "free memory on the host, including its cache of files, and see what else is "
+                     "running"
+                   : "look for a limit set from outside, as by MPS, MIG or a container, and at "
+                     "nvidia-smi";
     }
 }
 
@@ -286,6 +292,8 @@ void gt_exhaustion_print_held(FILE *out, const struct gt_exhaustion *exhaustion)
                 ? ""
                 : " nothing");
     print_holders(out, exhaustion);
+    if (exhaustion->sharing)
+        fprintf(out, "    %s\n", gt_sharing_text(exhaustion->sharing));
     const struct gt_retention *const retention = &exhaustion->retention;
     if (!retention->paths.count)
         return;

@@ -144,9 +144,10 @@ static void put_device(struct gt_json_stream *stream, const struct gt_device_sum
                                                "bytes", NUMBER(each->jump.bytes), "cause",
                                                gt_json_text(gt_jump_cause_text(each))));
     gt_json_open(stream, NULL, '{');
-    gt_json_put_members(stream, "{si so so sI}", "device", device->index, "name",
+    gt_json_put_members(stream, "{si so so sI ss?}", "device", device->index, "name",
                         gt_json_text(device->name), "uuid", gt_json_text(device->uuid),
-                        "total_bytes", NUMBER(device->total_bytes));
+                        "total_bytes", NUMBER(device->total_bytes), "shared_memory",
+                        gt_sharing_word(device->sharing));
     put_peak_members(stream, &device->peak);
     gt_json_put_members(stream, "{so? so so sI}", "driver",
                         device->has_usage ? usage_json(&device->usage) : NULL, "jumps", jumps,

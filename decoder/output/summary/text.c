@@ -32,6 +32,8 @@ static void print_device(FILE *out, const struct gt_device_summary *device, uint
     gt_print_chart(out, &device->curve, NULL, device->peak.bytes, duration_ns);
     if (device->has_usage)
         gt_print_usage(out, &device->usage);
+    if (device->sharing)
+        fprintf(out, "  %s\n", gt_sharing_text(device->sharing));
     for (size_t i = 0; i < device->jumps.count && i < SHORT_TABLE_ROWS; i++) {
         const struct gt_jump_summary *const each = &device->jumps.items[i];
         fprintf(out, "    unattributed memory rose by %s at %s: %s\n",

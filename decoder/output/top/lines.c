@@ -87,10 +87,11 @@ static const char *heading_of(const struct gt_top_entry *entry)
         return "Ended";
     if (!place || place->device < 0)
         return place ? "Host memory" : "No GPU in use yet";
-    return gt_keepf("GPU %d on %s%s%s%s%s", place->device, entry->trace->status.host,
+    return gt_keepf("GPU %d on %s%s%s%s%s%s", place->device, entry->trace->status.host,
                     place->name ? ": " : "", place->name ? place->name : "",
                     place->total_bytes ? ", " : "",
-                    place->total_bytes ? gt_size_text(place->total_bytes) : "");
+                    place->total_bytes ? gt_size_text(place->total_bytes) : "",
+                    place->sharing ? " shared with the host" : "");
 }
 
 static const char *at_site(const char *site)

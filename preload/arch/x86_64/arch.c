@@ -1,4 +1,4 @@
-#include "preload/arch/x86_64/arch.h"
+#include "preload/arch/arch.h"
 
 #include <string.h>
 #include <ucontext.h>

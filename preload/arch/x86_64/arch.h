@@ -9,10 +9,10 @@
 #define GT_ARCH_DLSYM_VERSION "GLIBC_2.2.5"
 
 enum { GT_ARCH_DWARF_BP = 6, GT_ARCH_DWARF_SP = 7, GT_ARCH_DWARF_RETURN = 16 };
+#define GT_ARCH_DWARF_SIGNS_RETURN (-1)
 
 /* A call pushes the return address, and a function that keeps a frame pointer then pushes rbp. */
-#define GT_ARCH_RETURN_ADDRESS_WORDS 1
-#define GT_ARCH_FRAME_POINTER_WORDS 2
+#define GT_ARCH_RECORD_ENDS_FRAME true
 #define GT_ARCH_ENTRY_BASE_BYTES 8
 
 #define GT_ARCH_ADDRESS_BITS 47
@@ -39,5 +39,18 @@ __attribute__((always_inline)) static inline uint64_t gt_arch_hash(const uint8_t
     return (uint64_t)sum[0] + (uint64_t)sum[1];
 }
 
-uintptr_t gt_arch_fiber_return_address(void);
-bool gt_arch_jumps_into(const uint8_t *code, size_t size_bytes, uintptr_t low, uintptr_t high);
+static inline void gt_arch_prepare(void)
+{
+}
+
+static inline uintptr_t gt_arch_plain_address(uintptr_t word)
+{
+    return word;
+}
+
+/* glibc's code for that has unwind tables. */
+static inline bool gt_arch_returns_from_signal(uintptr_t return_address)
+{
+    (void)return_address;
+    return false;
+}

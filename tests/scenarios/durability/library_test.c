@@ -7,7 +7,7 @@ TestSuite(library, .timeout = 60);
 Test(library, needs_only_libc)
 {
     expect_text(sh_ok("readelf -d $LIB | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p' | "
-                      "grep -Ev '^(ld-linux-x86-64|libpthread|libdl)[.]so'")
+                      "grep -Ev '^(ld-linux-x86-64|ld-linux-aarch64|libpthread|libdl)[.]so'")
                     .out,
                 "libc.so.6\n");
 }

@@ -19,7 +19,7 @@ static __thread struct {
 
 uint64_t device_free_bytes(int device)
 {
-    const uint64_t taken = used_bytes[device] + settings.other_process_bytes;
+    const uint64_t taken = used_bytes[device] + settings.other_process_bytes + settings.host_bytes;
     return taken < settings.device_bytes ? settings.device_bytes - taken : 0;
 }
 

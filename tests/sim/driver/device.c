@@ -150,7 +150,11 @@ ENTRY(cuDeviceGetAttribute, 2000, PLAIN, pi, attrib, dev)
     const CUresult result =
         check_query((unsigned)attrib < CU_DEVICE_ATTRIBUTE_MAX ? pi : NULL, dev);
     if (!result)
-        *pi = attrib == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? dev : values[attrib];
+        *pi = attrib == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID   ? dev
+              : attrib == CU_DEVICE_ATTRIBUTE_INTEGRATED ? settings.is_integrated
+              : attrib == CU_DEVICE_ATTRIBUTE_NUMA_CONFIG && settings.is_numa_node
+                  ? CU_DEVICE_NUMA_CONFIG_NUMA_NODE
+                  : values[attrib];
     return result;
 }
 

@@ -26,8 +26,8 @@ static inline uint64_t round_up(uint64_t value, uint64_t step)
 
 struct settings {
     int devices, version, thunks;
-    uint64_t device_bytes, other_process_bytes;
-    bool wsl, keeps_small_copies;
+    uint64_t device_bytes, other_process_bytes, host_bytes;
+    bool is_integrated, is_numa_node, wsl, keeps_small_copies;
 };
 extern struct settings settings;
 void settings_load(void);

@@ -20,6 +20,9 @@ void settings_load(void)
         .thunks = (int)setting("SIM_THUNKS", 0),
         .device_bytes = setting("SIM_DEVICE_BYTES", SIM_DEFAULT_DEVICE_BYTES),
         .other_process_bytes = setting("SIM_OTHER_PROCESS_BYTES", 0),
+        .host_bytes = setting("SIM_HOST_BYTES", 0),
+        .is_integrated = setting("SIM_INTEGRATED", 0),
+        .is_numa_node = setting("SIM_NUMA_NODE", 0),
         .wsl = setting("SIM_WSL", 0),
         .keeps_small_copies = setting("SIM_KEEPS_SMALL_COPIES", 0),
     };

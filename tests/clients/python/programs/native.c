@@ -47,6 +47,7 @@ void native_allocate_in_handler(size_t size_bytes)
 }
 
 /* Like generated code: no unwind tables, and no frame pointer to guess by. */
+#ifdef __x86_64__
 __asm__(".text\n"
         ".globl opaque_allocate\n"
         "opaque_allocate:\n"
@@ -55,3 +56,15 @@ __asm__(".text\n"
         "    call native_allocate@PLT\n"
         "    pop %rbp\n"
         "    ret\n");
+#else
+__asm__(".text\n"
+        ".p2align 2\n"
+        ".globl opaque_allocate\n"
+        "opaque_allocate:\n"
+        "    hint #34\n" /* bti c */
+        "    stp x29, x30, [sp, #-16]!\n"
+        "    mov x29, #0\n"
+        "    bl native_allocate\n"
+        "    ldp x29, x30, [sp], #16\n"
+        "    ret\n");
+#endif

@@ -79,12 +79,16 @@ OWN_FRAME static void bare(uint64_t path)
     descend(path);
 }
 
-/* Here rbp is an ordinary register, with rubbish in it. */
+/* Here the frame pointer is an ordinary register, with rubbish in it. */
 OWN_FRAME static void wide(uint64_t path)
 {
     char bytes[20000];
     use(bytes);
+#ifdef __x86_64__
     __asm__ volatile("mov $0x1234, %%ebp" : : : "rbp");
+#else
+    __asm__ volatile("mov x29, #0x1234" : : : "x29");
+#endif
     descend(path);
 }
 
@@ -102,8 +106,16 @@ OWN_FRAME static void aligned(uint64_t path)
     descend(path);
 }
 
-/* With both, the compiler describes the frame by a DWARF expression. */
-__attribute__((force_align_arg_pointer)) OWN_FRAME static void realigned(uint64_t path)
+#ifdef __x86_64__
+#define REALIGNS __attribute__((force_align_arg_pointer))
+#define FRAME_POINTER gregs[REG_RBP]
+#else
+#define REALIGNS
+#define FRAME_POINTER regs[29]
+#endif
+
+/* With both, the compiler for x86-64 describes the frame by a DWARF expression. */
+REALIGNS OWN_FRAME static void realigned(uint64_t path)
 {
     _Alignas(64) char bytes[64];
     use(bytes);
@@ -224,8 +236,8 @@ static void coroutines(void)
     getcontext(&coroutine);
     coroutine.uc_stack = (stack_t){ .ss_sp = other_stack(), .ss_size = OTHER_STACK_BYTES };
     coroutine.uc_link = &caller;
-    /* Else libunwind follows the creator's rbp, out of the coroutine's stack. */
-    coroutine.uc_mcontext.gregs[REG_RBP] = 0;
+    /* Else libunwind follows the creator's frame pointer, out of the coroutine's stack. */
+    coroutine.uc_mcontext.FRAME_POINTER = 0;
     makecontext(&coroutine, explore_briefly, 0);
     swapcontext(&caller, &coroutine);
 }
