@@ -77,7 +77,7 @@ uninstall:
 
 DEB_ARCH := $(if $(filter aarch64,$(ARCH)),arm64,amd64)
 DEB := $(B)/dist/gputrace_$(VERSION)_$(DEB_ARCH).deb
-WHEEL := $(B)/dist/gputrace-$(VERSION)-py3-none-manylinux_2_28_$(ARCH).whl
+WHEEL := $(B)/dist/gputrace-$(VERSION)-py3-none-manylinux_$(if $(filter aarch64,$(ARCH)),2_34,2_28)_$(ARCH).whl
 package_inputs := $(foreach pair,$(installed_programs) $(installed_files),$(firstword $(subst :, ,$(pair))))
 
 deb: deps

@@ -11,7 +11,7 @@ arm_make = $(MAKE) $(again) B=$(ARM) CC='$(call arm_tool,gcc) --sysroot=$(ARM_RO
     FOREIGN_PACKAGES=$(ARM_OUTSIDE)/packages
 
 ARM_DEB := $(ARM)/dist/gputrace_$(VERSION)_arm64.deb
-ARM_WHEEL := $(ARM)/dist/gputrace-$(VERSION)-py3-none-manylinux_2_28_aarch64.whl
+ARM_WHEEL := $(ARM)/dist/gputrace-$(VERSION)-py3-none-manylinux_2_34_aarch64.whl
 
 .PHONY: arm arm-deb arm-wheel
 arm: deps

@@ -72,7 +72,9 @@ def choose_toolchain() -> Toolchain | None:
         sys.exit(f"gputrace: GPUTRACE_WHEEL is auto, system or portable, not {choice}")
     architecture = os.environ.get("GPUTRACE_WHEEL_ARCH", platform.machine())
     if architecture not in CONDA_PLATFORMS:
-        sys.exit(f"gputrace: GPUTRACE_WHEEL_ARCH is x86_64 or aarch64, not {architecture}")
+        sys.exit(
+            f"gputrace: GPUTRACE_WHEEL_ARCH is x86_64 or aarch64, not {architecture}"
+        )
     if architecture != platform.machine() and choice != "portable":
         sys.exit("gputrace: another GPUTRACE_WHEEL_ARCH needs GPUTRACE_WHEEL=portable")
     lacks = "" if choice == "portable" else what_the_machine_lacks()

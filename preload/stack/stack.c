@@ -145,7 +145,7 @@ struct position {
 
 /*
  * On Arm, a frame record does not tell where its frame ends. The caller's own record does, if the
- * caller keeps a frame pointer, as nearly all code there does.
+ * caller keeps a frame pointer, as nearly all code there does. Returns 0 if it does not.
  */
 static uintptr_t find_base(struct walk *walk, const uintptr_t *frame, const struct position *at,
                            union code_facts facts)
@@ -153,11 +153,13 @@ static uintptr_t find_base(struct walk *walk, const uintptr_t *frame, const stru
     if (facts.kind != GT_FRAME_FROM_SP)
         return read_word(walk, frame, at->saved_bp, GT_CHECK_RELATIVE) + 8UL * facts.base_words;
     const uintptr_t by_sp = (uintptr_t)(at->sp + facts.base_words);
-    if (!at->is_sp_too_low || facts.saved_bp_words != facts.return_words + 1)
+    if (!at->is_sp_too_low)
         return by_sp;
+    if (facts.saved_bp_words != facts.return_words + 1)
+        return 0;
     const uintptr_t by_bp =
         read_word(walk, frame, at->saved_bp, GT_CHECK_RELATIVE) + 8UL * facts.saved_bp_words;
-    return by_bp - by_sp <= MAX_UNDESCRIBED_FRAME_BYTES ? by_bp : by_sp;
+    return by_bp - by_sp <= MAX_UNDESCRIBED_FRAME_BYTES ? by_bp : 0;
 }
 
 /*
@@ -194,6 +196,8 @@ static bool walk_by_rules(struct walk *walk, const uintptr_t *frame, size_t own_
                                         .saved_bp_words = GT_RECORD_WORDS - GT_RECORD_CALLER };
 
         const uintptr_t base = find_base(walk, frame, &at, facts);
+        if (!base && at.is_sp_too_low)
+            return true;
         if (base % 8 || base <= (uintptr_t)at.sp || base > high ||
             base - 8UL * facts.saved_bp_words < (uintptr_t)frame ||
             base - 8UL * facts.return_words < (uintptr_t)frame) {

@@ -123,6 +123,8 @@ def watch(rig: Rig) -> Iterator[Figure]:
     yield Figure(name, "% of a core", 100 * cores, reach=Target(0.5))
     with watched(rig, RANKS, 0, EVENTS_PER_SECOND // EVENTS_PER_REQUEST) as exporter:
         cores, rate = load_of(rig, exporter)
-    name = f"`metrics` following {RANKS} ranks at {rate / RANKS:,.0f} events a second each"
+    name = (
+        f"`metrics` following {RANKS} ranks at {rate / RANKS:,.0f} events a second each"
+    )
     yield Figure(name, "cores", cores, reach=Target(0.5))
     yield from flat_memory(rig)

@@ -124,3 +124,17 @@ Test(golden, format_2_after_rolling_has_every_kind_of_memory)
         expect_int(int_at(process, text_of("devices.%d.live_bytes", i)), live_bytes[i]);
     }
 }
+
+Test(golden, format_2_from_arm_opens_whole)
+{
+    sh_ok("cp $SRC/tests/golden/format-2-arm.gtrace t.gtrace");
+    json_t *const report = sh_json("gputrace leaks --range request --format json t.gtrace");
+    expect_int(int_at(report, "lost_events"), 0);
+    expect_int(int_at(report, "range.ended"), 400);
+    expect_int(int_at(report, "leaked_bytes"), 80 * MIB);
+    expect_int(json_array_size(events("alloc")), 802);
+    expect_contains(sh("gputrace leaks --range request t.gtrace").out,
+                    "    serve (/mnt/pool.c:86)\n    main (/mnt/pool.c:100)\n"
+                    "    größe (/mnt/job.py:3)\n    <module> (/mnt/job.py:4)\n");
+    expect_contains(json_dumps(report, 0), "aarch64-linux-gnu.so");
+}

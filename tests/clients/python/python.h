@@ -15,7 +15,9 @@ static inline const char *need(const char *path, const char *what)
 
 static inline const char *prefix_of(const char *version)
 {
-    const char *const prefix = text_of("$SRC/build/outside/python/%s", version);
+    const char *const other_build = getenv("GPUTRACE_TRACED_BUILD");
+    const char *const prefix =
+        text_of("%s/python/%s", other_build ? other_build : "$SRC/build/outside", version);
     need(text_of("%s/bin/python3", prefix), text_of("Python %s", version));
     return prefix;
 }

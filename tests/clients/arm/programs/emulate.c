@@ -1,7 +1,7 @@
 /*
  * Stands in for an Arm program, so that tests can run it as they would any other. The program's
  * path is appended to a copy of this file, after a NUL. It is linked statically, since LD_PRELOAD
- * names an Arm library that only the emulated loader must see.
+ * names an Arm library that only the emulated loader must see. EMULATED_PRELOAD is added to that.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -18,9 +18,11 @@ int main(int argc, char **argv)
     const int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     char **const command = calloc((size_t)argc + MAX_OWN_ARGUMENTS, sizeof *command),
                  **at = command;
+    const char *const first = getenv("LD_PRELOAD"), *const second = getenv("EMULATED_PRELOAD");
     char *preload = NULL;
     if (!command || lseek(fd, -PATH_MAX, SEEK_END) < 0 || read(fd, tail, PATH_MAX) != PATH_MAX ||
-        (getenv("LD_PRELOAD") && asprintf(&preload, "LD_PRELOAD=%s", getenv("LD_PRELOAD")) < 0))
+        (first && asprintf(&preload, "LD_PRELOAD=%s%s%s", first, second ? ":" : "",
+                           second ? second : "") < 0))
         _exit(126);
     unsetenv("LD_PRELOAD");
     *at++ = "qemu-aarch64";

@@ -25,8 +25,22 @@ static void *copy_of_code(const uint32_t *code, size_t size_bytes, int protectio
     return page;
 }
 
+typedef void generated_function(size_t size_bytes, void (*callee)(size_t));
+
+OWN_FRAME static void with_frame_pointer(generated_function *generated)
+{
+    generated(LEAK_BYTES, allocate);
+}
+
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only gcc builds this */
+__attribute__((optimize("omit-frame-pointer", "no-optimize-sibling-calls"))) OWN_FRAME static void
+without_frame_pointer(generated_function *generated)
+{
+    generated(1, allocate);
+}
+
 /* As compilers do, it has the frame record at the bottom of its frame. */
-OWN_FRAME static void through_generated_code(void)
+static void generated_code(void)
 {
     static const uint32_t code[] = {
         0xa9ba7bfd, /* stp x29, x30, [sp, #-96]! */
@@ -35,15 +49,12 @@ OWN_FRAME static void through_generated_code(void)
         0xa8c67bfd, /* ldp x29, x30, [sp], #96 */
         0xd65f03c0, /* ret */
     };
-    void (*const generated)(size_t, void (*)(size_t)) = copy_of_code(code, sizeof code, 0);
-    for (volatile int visit = 0; visit < VISITS; visit++)
-        generated(LEAK_BYTES, allocate);
-}
-
-static void generated_code(void)
-{
+    generated_function *const generated = copy_of_code(code, sizeof code, 0);
     start_cuda();
-    through_generated_code();
+    for (volatile int visit = 0; visit < VISITS; visit++) {
+        with_frame_pointer(generated);
+        without_frame_pointer(generated);
+    }
 }
 
 /* One signature in 128 is all zeros, so several frames are tried. */

@@ -79,15 +79,13 @@ OWN_FRAME static void bare(uint64_t path)
     descend(path);
 }
 
-/* Here the frame pointer is an ordinary register, with rubbish in it. */
+/* Here rbp is an ordinary register, with rubbish in it. gcc never uses Arm's x29 in that way. */
 OWN_FRAME static void wide(uint64_t path)
 {
     char bytes[20000];
     use(bytes);
 #ifdef __x86_64__
     __asm__ volatile("mov $0x1234, %%ebp" : : : "rbp");
-#else
-    __asm__ volatile("mov x29, #0x1234" : : : "x29");
 #endif
     descend(path);
 }
@@ -148,11 +146,23 @@ OWN_FRAME static void explore(unsigned first_shape, unsigned second_shape)
     }
 }
 
+/* libunwind 1.6 cannot follow signed return addresses, so on Arm the reference is libgcc's
+ * unwinder. */
+static probe_function *reference_in(void *libunwind)
+{
+#ifdef __aarch64__
+    (void)libunwind;
+    return dlsym(RTLD_DEFAULT, "backtrace");
+#else
+    return dlsym(libunwind, "unw_backtrace");
+#endif
+}
+
 static void start(void)
 {
     void *const libunwind = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     REQUIRE(libunwind);
-    probes[0] = dlsym(libunwind, "unw_backtrace");
+    probes[0] = reference_in(libunwind);
     probes[1] = dlsym(RTLD_DEFAULT, "cuMemAlloc_v2");
     context = start_cuda();
 }
@@ -251,7 +261,7 @@ static void unloaded_modules(void)
         void *const plugin = dlopen(arguments[i % 3], RTLD_NOW);
         void *const libunwind = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
         REQUIRE(plugin && libunwind);
-        probes[0] = dlsym(libunwind, "unw_backtrace");
+        probes[0] = reference_in(libunwind);
         void (*const call_back)(void (*)(void)) = dlsym(plugin, "call_back");
         for (volatile int visit = 0; visit < VISITS; visit++)
             call_back(probe);
