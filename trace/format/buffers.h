@@ -42,9 +42,13 @@ struct gt_live_header {
     /* There are two, so that a kill while one is being written leaves the other whole. */
     _Atomic uint64_t line_index;
     struct gt_clock_line lines[2];
-    uint64_t version;                /* 0 in format 1 */
-    _Atomic uint64_t progress_index; /* the other one is older, or is for the next chunk */
-    _Atomic uint64_t has_spilled;    /* some items are only in the process's own memory */
+    uint64_t version; /* 0 in format 1 */
+    /*
+     * Its lowest bit picks a progress. The other one is older, or is for the next chunk. It only
+     * rises, so a reader that sees one value twice knows that it did not change in between.
+     */
+    _Atomic uint64_t progress_index;
+    _Atomic uint64_t has_spilled; /* some items are only in the process's own memory */
     _Atomic uint64_t dropped[GT_LOSS_COUNTS];
     uint64_t unused[2];
     uint64_t bookmarks[GT_BOOKMARKS]; /* the seq at which each was last merged */

@@ -150,7 +150,7 @@ static bool add_items(uint64_t horizon, uint64_t now, const struct gt_clock_line
 /* After a kill, a reader goes by this if the chunk reached the file, and otherwise by the other. */
 static void announce_progress(struct gt_live_header *header)
 {
-    struct gt_progress *const next = &header->progress[!header->progress_index];
+    struct gt_progress *const next = &header->progress[!(header->progress_index & 1)];
     gt_fence_for_readers();
     memcpy(next->positions, self->merge.positions, sizeof next->positions);
     next->end_seq = self->seq;
@@ -223,7 +223,7 @@ static bool try_to_free(uint32_t number)
 void gt_gather_commit(void)
 {
     if (self->has_announced)
-        gt_pool.live->header.progress_index ^= 1;
+        gt_pool.live->header.progress_index++;
     self->has_announced = false;
 
     uint32_t held_count = 0;

@@ -60,7 +60,8 @@ Test(arm_scenarios, stacks_equal_the_reference_unwinders_and_programs_are_unharm
 
 Test(arm_scenarios, kills_lose_nothing_and_threads_keep_their_order)
 {
-    expect_to_pass("", "kills|ring", "every_call*|sixty_four*|nor_do*|records_of*|*parked*", 8);
+    expect_to_pass("", "kills|ring",
+                   "every_call*|sixty_four*|nor_do*|records_of*|*parked*|*take_turns*", 9);
 }
 
 Test(arm_scenarios, lost_blocks_are_told_from_reachable_ones)
@@ -82,11 +83,11 @@ Test(arm_scenarios, pages_of_64_kib_change_nothing)
     if (!strstr(sh("QEMU_PAGESIZE=65536 $T/arm/hazards describe_machine").out, " 65536\n"))
         skip_on_this_machine("a qemu that can change the size of pages");
     expect_to_pass("QEMU_PAGESIZE=65536 " HIDDEN, "kills|same_stacks|reach",
-                   "*sigkill|through_*|large_chunks*", 5);
+                   "*sigkill|through_alloca|on_threads_that*|large_chunks*|pinned*", 5);
 }
 
 /* Jetson Xavier and Graviton 2 have neither pointer authentication nor BTI. */
-Test(arm_scenarios, so_does_an_older_processor)
+Test(arm_scenarios, nor_does_an_older_processor)
 {
     expect_text(sh_ok("QEMU_CPU=cortex-a72 $T/arm/hazards describe_machine").out, "plain 4096\n");
     expect_to_pass("QEMU_CPU=cortex-a72", "same_stacks|events", "*", 15);

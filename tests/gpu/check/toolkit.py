@@ -1,6 +1,7 @@
 """Finds NVIDIA's tools, headers and libraries, in the toolkit or in Python's wheels."""
 
 import os
+import platform
 import shutil
 import sys
 from functools import cache
@@ -29,7 +30,7 @@ def roots() -> list[Path]:
 
 
 def header(name: str) -> Path | None:
-    folders = ("include", "include/x86_64-linux-gnu")
+    folders = ("include", f"include/{platform.machine()}-linux-gnu")
     paths = (root / folder / name for root in roots() for folder in folders)
     return next((path for path in paths if path.is_file()), None)
 
@@ -37,7 +38,7 @@ def header(name: str) -> Path | None:
 def library(name: str) -> Path | None:
     """By its versioned name, since wheels have no other."""
     for root in roots():
-        for folder in ("lib64", "lib", "lib/x86_64-linux-gnu"):
+        for folder in ("lib64", "lib", f"lib/{platform.machine()}-linux-gnu"):
             found = sorted((root / folder).glob(f"lib{name}.so.*"))
             if found:
                 return found[0]

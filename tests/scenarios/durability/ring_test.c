@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <signal.h>
 
 #include "tests/scenarios/durability/tally.h"
@@ -173,12 +174,35 @@ Test(ring, gpu_times_reach_the_trace_while_the_program_idles)
           "kill -KILL $!; wait; gputrace csv t.gtrace | grep ,kernel,");
 }
 
+static bool expect_next_number(void *count, const struct gt_item *item)
+{
+    const uint64_t number = item->event ? item->event->bytes : item->record->field[GT_NOTE_VALUE];
+    if (number != (*(uint64_t *)count)++)
+        cr_assert_fail("item %" PRIu64 " has the number %" PRIu64, item->seq, number);
+    return true;
+}
+
+static void expect_turns_in_order(struct ran ran)
+{
+    expect_status(ran, 0);
+    expect_text(ran.err, "");
+    uint64_t count = 0;
+    read_trace("t.gtrace", expect_next_number, &count);
+    expect_int(count, strtoull(ran.out, NULL, 10));
+}
+
+Test(ring, threads_that_take_turns_are_merged_in_that_order)
+{
+    expect_turns_in_order(sh("$T/durability/writer in_turns"));
+}
+
 /* Old runtimes of the sanitizer cannot start where a new kernel has put the libraries. */
 Test(ring, the_writer_has_no_race_under_thread_sanitizer)
 {
-    const struct ran ran = sh("%s $T/durability/writer_tsan from_many_threads",
-                              sh("setarch -R true").status ? "" : "setarch -R");
+    const char *const start = sh("setarch -R true").status ? "" : "setarch -R";
+    const struct ran ran = sh("%s $T/durability/writer_tsan from_many_threads", start);
     expect_status(ran, 0);
     expect_text(ran.err, "");
     expect_all_pairs(strtoull(ran.out, NULL, 10));
+    expect_turns_in_order(sh("rm t.gtrace && %s $T/durability/writer_tsan in_turns", start));
 }

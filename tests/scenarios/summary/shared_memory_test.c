@@ -40,11 +40,11 @@ Test(shared_memory, an_ordinary_gpu_has_its_gap)
 
 Test(shared_memory, running_out_is_not_blamed_on_the_driver)
 {
-    expect_status(traced(BUSY_HOST " SIM_INTEGRATED=1 $T/watch/service 1 $((2 << 30))"), 1);
+    expect_status(traced(BUSY_HOST " SIM_INTEGRATED=1 $T/watch/service 1 $((2 << 30)) 0 exit"), 1);
     const char *const text = sh("gputrace leaks t.gtrace").out;
     expect_contains(text, "what the host uses leaves less room");
     expect_contains(text, "free memory on the host");
-    expect_lacks(text, "for contexts, modules and graphs");
+    expect_contains(text, "unknown  the driver's");
 }
 
 Test(shared_memory, a_forecast_says_that_it_may_be_too_long)

@@ -1,13 +1,30 @@
-/* Makes /proc look under qemu as it does on an Arm machine, where the recorder depends on that. */
+/* Hides three ways in which qemu differs from an Arm machine, and that the recorder would notice.
+ */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define NAME "cuda-EvtHandlr"
+#define HOST_PAGE_BYTES 4096
+
+/* qemu gives a byte for each page of this machine, even when the program's pages are larger. */
+int mincore(void *start, size_t size_bytes, unsigned char *residency)
+{
+    const size_t page_bytes = (size_t)getpagesize();
+    if (page_bytes == HOST_PAGE_BYTES)
+        return (int)syscall(SYS_mincore, start, size_bytes, residency);
+    for (size_t at = 0; at < size_bytes; at += page_bytes) {
+        if (syscall(SYS_mincore, (char *)start + at, HOST_PAGE_BYTES, residency++))
+            return -1;
+    }
+    return 0;
+}
 
 /* qemu answers for the program under /proc/self, but for itself under /proc/thread-self. */
 char *realpath(const char *path, char *resolved)

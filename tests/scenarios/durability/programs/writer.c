@@ -167,5 +167,39 @@ static void with_bookmarks(void)
     }
 }
 
-MAIN(SCENARIO(from_many_threads), SCENARIO(past_an_unfilled_slot), SCENARIO(beside_a_parked_thread),
-     SCENARIO(with_long_records), SCENARIO(with_bookmarks))
+#define BATON_STEPS 30000
+
+static _Atomic uint64_t baton;
+
+static void *carry_the_baton(void *turn)
+{
+    static const char text[2 * GT_BUFFER_BYTES];
+    for (uint64_t step = *(int *)turn; step < BATON_STEPS; step += 2) {
+        for (int spins = 0; atomic_load_explicit(&baton, memory_order_acquire) != step; spins++) {
+            if (spins > 100)
+                sched_yield();
+        }
+        /* A record goes to another buffer than a leased event does, and so tests the merge too. */
+        gt_writer_put_record(GT_REC_NOTE, (uint64_t[]){ 0, 2 * step }, 2, text,
+                             step % 1000 ? 0 : sizeof text);
+        gt_writer_put_event(&(struct gt_event){ .type = GT_MARK, .bytes = 2 * step + 1 }, 0);
+        atomic_store_explicit(&baton, step + 1, memory_order_release);
+        if (step % 100 < 2)
+            gt_writer_put_bookmark();
+    }
+    return NULL;
+}
+
+/* Two threads take turns, with no lock, to put items that count up. Prints how many there are. */
+static void in_turns(void)
+{
+    open_trace();
+    const pthread_t thread = start_thread(carry_the_baton, &(int){ 1 });
+    carry_the_baton(&(int){ 0 });
+    pthread_join(thread, NULL);
+    gt_writer_finish();
+    printf("%d\n", 2 * BATON_STEPS);
+}
+
+MAIN(SCENARIO(from_many_threads), SCENARIO(in_turns), SCENARIO(past_an_unfilled_slot),
+     SCENARIO(beside_a_parked_thread), SCENARIO(with_long_records), SCENARIO(with_bookmarks))
