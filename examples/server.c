@@ -1,6 +1,6 @@
 /*
  * A server that keeps the state of every conversation on the GPU and never drops one, so that it
- * runs out of memory in the end. With --fixed it keeps only the latest 16.
+ * runs out of memory in the end. With --fixed it keeps only the latest 16, and --slow paces it.
  *
  *     nvcc -g -o server server.c
  *     gputrace run -- ./server
@@ -61,6 +61,8 @@ int main(int argc, char **argv)
         if (is_fixed && request >= FIXED_LIMIT)
             forget(request - FIXED_LIMIT);
         answer(request);
+        if (argc > 1 && strcmp(argv[1], "--slow") == 0)
+            usleep(500000);
     }
     for (int request = 0; request < REQUEST_COUNT; request++)
         forget(request);

@@ -67,7 +67,7 @@ static void add_holder(library_lines *lines, struct gt_table *positions,
         .line = frame->line,
     };
     const size_t position = gt_position_of(positions, gt_mix(key_of(&line.part), line.line));
-    if (position == lines->count)
+    if (position >= lines->count)
         GT_PUSH(lines, line);
     gt_amount_add(&lines->items[position].part.amount, holder->amount);
 }
@@ -101,7 +101,7 @@ gt_library_parts gt_beneath_line(const gt_holders *holders, const struct gt_hold
     gt_library_parts parts = { 0 };
     GT_EACH(each, &lines) {
         const size_t position = gt_position_of(&positions, key_of(&each->part));
-        if (position == parts.count) {
+        if (position >= parts.count) {
             GT_PUSH(&parts, each->part);
             parts.items[position].amount = (struct gt_amount){ 0 };
         }

@@ -169,11 +169,21 @@ void gt_span_watch_observe(struct gt_span_watch *spans, struct gt_model *model)
     gt_model_observe(model, (struct gt_observer){ on_change, on_item, spans });
 }
 
+static void destroy_span(struct gt_marked_span *span)
+{
+    gt_table_clear(&span->members, free);
+    gt_table_clear(&span->share_index, free);
+    free(span->shares.items);
+    free(span->changes.items);
+    free(span);
+}
+
 void gt_span_watch_release(struct gt_span_watch *spans)
 {
-    while (spans->open.count)
-        gt_span_close(spans, spans->open.items[0]);
+    GT_EACH(span, &spans->open)
+        destroy_span(*span);
     free(spans->open.items);
+    spans->open.count = 0;
 }
 
 struct gt_marked_span *gt_span_open(struct gt_span_watch *spans, uint64_t id)
@@ -190,11 +200,7 @@ void gt_span_close(struct gt_span_watch *spans, struct gt_marked_span *span)
         if (spans->open.items[i] == span)
             spans->open.items[i] = spans->open.items[--spans->open.count];
     }
-    gt_table_clear(&span->members, free);
-    gt_table_clear(&span->share_index, free);
-    free(span->shares.items);
-    free(span->changes.items);
-    free(span);
+    destroy_span(span);
 }
 
 struct gt_census gt_span_census(const struct gt_marked_span *span)

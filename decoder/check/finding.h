@@ -32,6 +32,7 @@ struct gt_share {
 
 typedef GT_LIST(struct gt_finding *) gt_findings;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by their use */
 struct gt_finding {
     enum gt_finding_type type;
     enum gt_kind kind;

@@ -172,9 +172,7 @@ class Toolchain:
             )
         if self.debian:
             debian_libraries.copy_licences(self.debian, notices)
-        shutil.copytree(
-            self.prefix / "share/licenses/gcc-libs", notices / "libstdc++"
-        )
+        shutil.copytree(self.prefix / "share/licenses/gcc-libs", notices / "libstdc++")
         # The LGPL and GCC's runtime exception both build on the GPL, so its text is needed too.
         shutil.copy(Path(__file__).with_name("GPL-3.0.txt"), notices)
 

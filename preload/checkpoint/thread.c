@@ -110,6 +110,7 @@ void gt_checkpoints_pause(bool is_paused)
 static void reset_in_child(void)
 {
     loan.borrow = NULL;
-    loan.is_returned = loan.is_offered = false;
+    loan.is_returned = 0;
+    loan.is_offered = false;
 }
 GT_RUN_IN_FORKED_CHILD(reset_in_child);

@@ -95,8 +95,10 @@ ALWAYS_INLINE const char *module_class_of(const struct gt_python_layout *layout,
                                           const struct gt_python_frame *frame)
 {
     const char *const name = GT_PY_FIELD(char *, frame->code, layout->code_name);
-    if (GT_PY_FIELD(size_t, name, GT_PY_SIZE) != strlen(MODULE_CALLER) ||
-        memcmp(read_string(layout, name).data, MODULE_CALLER, strlen(MODULE_CALLER)) ||
+    if (GT_PY_FIELD(size_t, name, GT_PY_SIZE) != strlen(MODULE_CALLER))
+        return NULL;
+    const uint8_t *const letters = read_string(layout, name).data;
+    if (!letters || memcmp(letters, MODULE_CALLER, strlen(MODULE_CALLER)) ||
         GT_PY_FIELD(int, frame->code, layout->code_argument_count) < 1)
         return NULL;
     const char *const self = gt_python_local(layout, frame->address, 0);

@@ -25,7 +25,7 @@ static void put_batch(struct batch *batch, const struct gt_paths *paths)
 static void put_arrays(struct gt_walk *walk)
 {
     struct gt_paths paths = { 0 };
-    struct gt_index named = { 0 };
+    struct gt_index named = { NULL };
     struct batch batch = { 0 };
     for (uint32_t node = 0; node < walk->count; node++) {
         gt_object *const object = walk->nodes[node].object;

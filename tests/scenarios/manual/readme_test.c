@@ -59,7 +59,8 @@ Test(readme, every_command_in_its_table_answers)
         /* The program leaks, so a verdict on it fails. */
         const bool judges = strstr(command, " leaks ") || strstr(command, "--error-exitcode");
         const struct ran ran = sh("%s", command);
-        cr_expect_eq(ran.status, judges, "%s: status %d\n%s", command, ran.status, ran.err);
+        const int status = strstr(command, " holders ") ? 3 /* it is not Python */ : judges;
+        cr_expect_eq(ran.status, status, "%s: status %d\n%s", command, ran.status, ran.err);
         cr_expect(*ran.out || *ran.err || strstr(command, " -o "), "%s said nothing", command);
     }
     cr_expect_geq(count, 10);

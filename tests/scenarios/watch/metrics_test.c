@@ -9,7 +9,7 @@ static double sum_of(const char *page, const char *metric, const char *part)
 {
     double sum = 0;
     const char *const start = text_of("gputrace_%s{", metric);
-    for (char *rest = strdup(page), *line; (line = strsep(&rest, "\n"));) {
+    for (char *rest = text_of("%s", page), *line; (line = strsep(&rest, "\n"));) {
         if (!strncmp(line, start, strlen(start)) && strstr(line, part))
             sum += strtod(strrchr(line, ' '), NULL);
     }
