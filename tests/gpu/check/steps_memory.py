@@ -105,7 +105,10 @@ def out_of_memory(session: Session) -> Iterator[Row]:
         ran.status == -signal.SIGABRT and seen == expected,
         f"fatal, asked and held: {seen}; planted {expected}",
     )
-    driver = summary["devices"][0]["driver"]
+    driver, sharing = (summary["devices"][0][k] for k in ("driver", "shared_memory"))
+    if sharing:
+        yield note("the GPU shares memory with the host, and has no count", sharing)
+        return
     yield verdict(
         "the driver's used bytes cover the traced bytes",
         bool(driver) and driver["used_bytes"] >= driver["traced_bytes"] > 0,
