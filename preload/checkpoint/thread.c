@@ -60,10 +60,8 @@ static void follow(void)
     }
 }
 
-static void run(void)
+static void keep(void)
 {
-    /* A program's own malloc may call CUDA, and such calls for us must not be recorded. */
-    gt_own_calls_begin();
     struct gt_session *const session =
         gt_session_create(&(struct gt_handlers){ .out_of_memory = jump_out });
     /* The model may have been left half changed, so its memory is not freed. */
@@ -76,6 +74,15 @@ static void run(void)
     loan.is_offered = false;
     gt_keeper_release(&keeper);
     gt_session_destroy(session);
+}
+
+static void run(void)
+{
+    /* A program's own malloc may call CUDA, and such calls for us must not be recorded. */
+    struct gt_call *const previous = gt_own_calls_begin();
+    keep();
+    /* If this thread is the last, the program's exit handlers run on it. */
+    gt_own_calls_end(previous);
 }
 
 void gt_checkpoints_start(uint64_t keep_bytes)

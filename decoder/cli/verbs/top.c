@@ -74,7 +74,7 @@ static int run(int argc, char **argv)
 const struct gt_verb gt_verb_top = {
     .name = "top",
     .summary = "watch what running processes hold, and which lines grow",
-    .example = "top",
+    .example = "top --sort growth",
     .usage = "top [options] [TRACE...]",
     .description = "Shows what each process holds on each GPU, its largest and fastest-growing "
                    "lines, and the time until the GPU is full. With no TRACE, it finds your traced "

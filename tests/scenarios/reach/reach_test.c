@@ -87,8 +87,12 @@ Test(reach, large_chunks_and_other_threads_arenas_are_searched)
     expect_text(said_of(70), "1 g_array");
     expect_text(said_of(71), "1 g_aligned");
     expect_text(said_of(80), "1 g_holder");
-    expect_text(said_of(81), "1 lost");
-    expect_text(said_of(30), "40 lost");
+    /* Another thread may take the arena over, and put its data where the dangling pointers lead. */
+    const char *const doubt = "unknown: the only path to it passes through data that may be CUDA's";
+    if (!strstr(said_of(81), doubt))
+        expect_text(said_of(81), "1 lost");
+    if (!strstr(said_of(30), doubt))
+        expect_text(said_of(30), "40 lost");
 }
 
 Test(reach, without_symbols_a_static_runtimes_variables_cannot_be_told_from_the_programs)

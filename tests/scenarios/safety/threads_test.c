@@ -34,7 +34,9 @@ Test(safe_threads, the_signal_mask_and_handlers_stay_as_the_program_set_them)
 
 Test(safe_threads, a_program_whose_main_thread_calls_pthread_exit_still_ends)
 {
-    expect_text(expect_unharmed(PROGRAM "main_thread_exits"), "exit handlers ran\n");
+    /* The handlers run on whichever of our threads ends last, so one run would try only one. */
+    for (int run = 0; run < 8; run++)
+        expect_text(expect_unharmed(PROGRAM "main_thread_exits"), "exit handlers ran\n");
 }
 
 Test(safe_threads, a_hook_is_not_a_cancellation_point)

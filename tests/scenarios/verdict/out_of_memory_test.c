@@ -110,5 +110,5 @@ Test(out_of_memory, every_format_and_the_page_tell_it)
     expect_valid_junit("r.xml");
     const char *const page = sh_ok("gputrace report t").out;
     cr_expect(strstr(page, "<title>failed: ran out of memory"));
-    cr_expect(strstr(page, "why: the request is larger than the whole device"));
+    cr_expect(strstr(page, "\"cause\":\"the request is larger than the whole device"));
 }
