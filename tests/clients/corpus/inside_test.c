@@ -52,7 +52,7 @@ Test(inside, gpt2_has_the_right_categories_and_advice_however_it_is_trained)
     expect_lacks(sh("gputrace leaks traces/gpt2-dies_in_backward").out, "unchecked");
     expect_lacks(sh_ok("gputrace summary traces/gpt2-dies_in_backward").out, "torch::autograd");
 
-    static const char *const rolled[] = { "accumulation-wide", "killed", "dies_in_backward" };
+    static const char *const rolled[] = { "accumulation-wide", "dies_in_step", "dies_in_backward" };
     for (size_t i = 0; i < sizeof rolled / sizeof *rolled; i++)
         expect_same_results_after_rolling(text_of("traces/gpt2-%s/*.gtrace", rolled[i]), 1, 500);
 }

@@ -190,7 +190,7 @@ Test(page_model, a_layer_with_no_class_in_the_trace_is_named_by_its_code)
     page_of(PROGRAM "layers.py --no-classes");
     expect_peak_as_in_summary();
     const char *const sites = json_dumps(at(browse("search=stage_0"), "1.sites"), 0);
-    expect_contains(sites, "forward (stage_0.py)");
+    expect_contains(sites, "forward (stage_0.py:");
     expect_lacks(sites, "Stage0");
 }
 

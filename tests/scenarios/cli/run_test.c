@@ -80,7 +80,10 @@ Test(run, keeps_what_was_already_preloaded)
 
 Test(run, finds_the_library_beside_itself_or_says_that_it_cannot)
 {
-    sh_ok("mkdir bin; cp \"$(command -v gputrace)\" bin; ln -s bin/gputrace link");
+    /* The wheel's command also needs the libraries that come with it. */
+    sh_ok("command=$(command -v gputrace); mkdir -p bin libexec/gputrace; cp \"$command\" bin\n"
+          "ln -s \"${command%%/*}/../libexec/gputrace/bundled\" libexec/gputrace\n"
+          "ln -s bin/gputrace link");
     const struct ran alone = sh("env -u GPUTRACE_LIBRARY ./link run -- touch ran");
     expect_status(alone, 2);
     expect_contains(alone.err, "libgputrace.so");
