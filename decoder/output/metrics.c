@@ -81,7 +81,7 @@ static gt_status_rows distinct_rows(const gt_status_rows *all)
     GT_EACH(row, all) {
         const size_t position =
             gt_position_of(&positions, gt_mix(row->kind, (uintptr_t)gt_printable(row->name)));
-        if (position == rows.count)
+        if (position >= rows.count)
             GT_PUSH(&rows, (struct gt_status_row){ .name = row->name, .kind = row->kind });
         gt_amount_add(&rows.items[position].held, row->held);
         rows.items[position].per_second += row->per_second;
