@@ -167,9 +167,15 @@ bool gt_release_stands(struct gt_model *model, const struct gt_event *event, uin
                              result == INSUFFICIENT_DRIVER || result == NO_DEVICE;
     if (has_no_cuda)
         return false;
-    const struct gt_remains live = block ? gt_remains_of(block, 0) : (struct gt_remains){ 0 };
-    note_bad_free(model, event, result,
-                  block ? &live : gt_block_remains(model, event->kind, event->address));
+    if (block) {
+        const struct gt_remains live = gt_remains_of(block, 0);
+        note_bad_free(model, event, result, &live);
+    } else if (event->type == GT_UNMAP) {
+        /* It names a mapped address, which equals a block's handle only by chance. */
+        note_bad_free(model, event, result, NULL);
+    } else {
+        note_bad_free(model, event, result, gt_block_remains(model, event->kind, event->address));
+    }
     return false;
 }
 

@@ -149,3 +149,13 @@ Test(model_memory, an_event_from_a_later_version_is_counted_unless_it_is_optiona
     FEED(GT_FIRST_OPTIONAL_TYPE - 1, GT_DEVICE, .address = A);
     expect_int(scripted->process.unknown_items, 1);
 }
+
+Test(model_memory, a_failed_unmap_is_not_blamed_on_a_block_whose_handle_equals_its_address)
+{
+    FEED(GT_ALLOC, GT_VMM, .address = A, .bytes = 100, .stack = WEIGHTS);
+    FEED(GT_FREE, GT_VMM, .address = A);
+    FEED_FAILED(CUDA_ERROR_INVALID_VALUE, GT_UNMAP, GT_VMM, .address = A, .bytes = 100);
+    expect_int(first_bad_free()->amount.blocks, 1);
+    expect_int(first_bad_free()->amount.bytes, 0);
+    expect_int(first_bad_free()->allocated_at, 0);
+}

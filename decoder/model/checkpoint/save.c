@@ -178,7 +178,8 @@ static void save_events(struct saving *saving)
 
 /*
  * Only the last block to end at an address is ever looked for, and only by a release that names no
- * live block. Of tensors, only one that was swept can matter then.
+ * live block. Of tensors, only one that was swept can matter then. A live block of virtual memory
+ * hides nothing for good, because a retain can move it to another handle.
  */
 static bool can_be_asked_for(const struct gt_model *model, const struct gt_remains *remains,
                              struct gt_table seen[GT_KIND_COUNT])
