@@ -3,6 +3,13 @@
 #include "decoder/model/checkpoint/checkpoint.h"
 #include "tests/fuzz/items.h"
 
+/*
+ * Once a total wraps past 2^64, its peak depends on the order in which a sweep ends the blocks, and
+ * a checkpoint does not keep that order. No run can hold so much, so two models need not agree on
+ * it. Forged rows and the other modes still try such sizes.
+ */
+#define MAX_EVENT_BYTES (UINT64_MAX / 2 / MAX_FUZZED_ITEMS)
+
 struct kept_item *copy_item(const struct gt_item *item)
 {
     const size_t text_bytes = item->record ? item->record->text_bytes : 0;
@@ -25,6 +32,8 @@ static bool keep_item(void *context, const struct gt_item *item)
     struct kept_item *const copy = copy_item(item);
     if (copy->item.result == GT_IN_FLIGHT)
         copy->item.result = 0;
+    if (item->event)
+        copy->event.bytes = GT_MIN(copy->event.bytes, MAX_EVENT_BYTES);
     GT_PUSH(items, copy);
     return true;
 }

@@ -15,7 +15,7 @@ typedef GT_LIST(struct kept_item *) kept_items;
 
 struct kept_item *copy_item(const struct gt_item *item);
 
-/* The items that these bytes stand for, with every call taken to have returned. */
+/* The items that these bytes stand for. Every call has returned, and no sum of sizes overflows. */
 kept_items keep_generated_items(struct gt_span in);
 
 /* The records of a checkpoint of the model. */
