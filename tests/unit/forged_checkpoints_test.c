@@ -1,6 +1,7 @@
 /* Checkpoints that no recorder would write. The figures may be wrong, but the model must be sound.
  */
 #include "decoder/model/checkpoint/row.h"
+#include "decoder/output/findings/formats.h"
 #include "tests/unit/script.h"
 
 static void begin_checkpoint(void)
@@ -49,4 +50,14 @@ Test(forged_checkpoints, a_pid_with_no_host_or_program_gets_empty_ones)
     end_checkpoint();
     expect_int(scripted->process.pid, 41);
     cr_assert(scripted->process.host && scripted->process.program);
+}
+
+Test(forged_checkpoints, a_failure_with_nothing_to_count_still_has_a_headline)
+{
+    struct gt_finding no_calls = { .type = GT_BAD_FREE, .fails = true }, *findings = &no_calls;
+    const struct gt_report report = { .policy =
+                                          &(struct gt_policy){ .full_within_ns = GT_NO_LIMIT },
+                                      .verdict = GT_FAILED,
+                                      .findings = { .items = &findings, .count = 1 } };
+    expect_text(gt_report_headline(&report), "1 finding");
 }

@@ -150,5 +150,6 @@ const char *gt_report_headline(const struct gt_report *report)
         text =
             joined(text, "; ",
                    gt_keepf("%s inside pools is unchecked", gt_size_text(report->unchecked_bytes)));
-    return text;
+    /* A forged checkpoint can make a finding that fails and yet has nothing to count. */
+    return text ? text : gt_count_text(report->findings.count, "finding");
 }
