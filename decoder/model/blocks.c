@@ -244,7 +244,7 @@ struct gt_remains *gt_block_remains(const struct gt_model *model, unsigned kind,
     for (uint64_t age = 1; age <= model->ended.count; age++) {
         struct gt_remains *const remains = gt_remains_aged(model, age);
         if (remains->group && remains->address == address && remains->space == gt_space_of(kind))
-            return remains;
+            return gt_remains_matter(remains) ? remains : NULL;
     }
     return NULL;
 }

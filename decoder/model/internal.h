@@ -67,6 +67,12 @@ static inline void gt_remains_add(struct gt_model *model, struct gt_remains rema
     model->ended_count++;
 }
 
+/* Tensors end so often that only a swept one, which may yet be freed, is worth remembering. */
+static inline bool gt_remains_matter(const struct gt_remains *remains)
+{
+    return remains->space != GT_TENSOR || remains->state == GT_SWEPT;
+}
+
 /* Returns what is remembered of the last block to end at that address, or NULL. */
 struct gt_remains *gt_block_remains(const struct gt_model *model, unsigned kind, uint64_t address);
 

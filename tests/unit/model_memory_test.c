@@ -159,3 +159,12 @@ Test(model_memory, a_failed_unmap_is_not_blamed_on_a_block_whose_handle_equals_i
     expect_int(first_bad_free()->amount.bytes, 0);
     expect_int(first_bad_free()->allocated_at, 0);
 }
+
+Test(model_memory, a_second_free_of_a_tensor_does_not_recall_what_a_checkpoint_would_forget)
+{
+    FEED(GT_ALLOC, GT_TENSOR, .address = A, .bytes = 100, .flags = GT_FROM_RMM);
+    FEED(GT_FREE, GT_TENSOR, .address = A, .bytes = 100, .flags = GT_FROM_RMM);
+    FEED_FAILED(CUDA_ERROR_INVALID_VALUE, GT_FREE, GT_TENSOR, .address = A, .bytes = 60,
+                .flags = GT_FROM_RMM);
+    expect_int(scripted->effect.bytes, 60);
+}

@@ -178,8 +178,8 @@ static void save_events(struct saving *saving)
 
 /*
  * Only the last block to end at an address is ever looked for, and only by a release that names no
- * live block. Of tensors, only one that was swept can matter then. A live block of virtual memory
- * hides nothing for good, because a retain can move it to another handle.
+ * live block. A live block of virtual memory hides nothing for good, because a retain can move it
+ * to another handle.
  */
 static bool can_be_asked_for(const struct gt_model *model, const struct gt_remains *remains,
                              struct gt_table seen[GT_KIND_COUNT])
@@ -190,7 +190,7 @@ static bool can_be_asked_for(const struct gt_model *model, const struct gt_remai
     void **const slot = gt_table_slot(&seen[remains->space], remains->address);
     const bool is_last = !*slot;
     *slot = seen;
-    return is_last && (remains->space != GT_TENSOR || remains->state == GT_SWEPT);
+    return is_last && gt_remains_matter(remains);
 }
 
 static void save_remains(struct saving *saving)
