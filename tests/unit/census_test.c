@@ -1,6 +1,5 @@
 /* How the model joins a census's addresses to its blocks. */
 #include "decoder/analysis/retainers.h"
-#include "decoder/model/checkpoint/checkpoint.h"
 #include "tests/unit/script.h"
 
 TestSuite(census, .init = start_script, .fini = end_script);
@@ -47,19 +46,6 @@ static const char *described(void)
     text = text_of("%s%d", text, (int)retention.unexplained.blocks);
     gt_retention_release(&retention);
     return text;
-}
-
-static void apply_to(void *model, const struct gt_record *record)
-{
-    gt_model_apply(model, &(struct gt_item){ .seq = scripted->seq, .record = record });
-}
-
-static void save_and_restore(void)
-{
-    struct gt_model *const restored = gt_model_create();
-    gt_model_save(scripted, apply_to, restored);
-    gt_model_destroy(scripted);
-    scripted = restored;
 }
 
 Test(census, a_block_counts_for_the_first_path_to_any_address_in_it_even_across_a_checkpoint)

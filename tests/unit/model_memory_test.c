@@ -168,3 +168,11 @@ Test(model_memory, a_second_free_of_a_tensor_does_not_recall_what_a_checkpoint_w
                 .flags = GT_FROM_RMM);
     expect_int(scripted->effect.bytes, 60);
 }
+
+Test(model_memory, a_checkpoint_keeps_why_a_pool_of_host_memory_failed)
+{
+    FEED_FAILED(CUDA_ERROR_OUT_OF_MEMORY, GT_ALLOC, GT_TENSOR, .bytes = 100, .flags = GT_ON_HOST,
+                .device = GT_NO_DEVICE);
+    save_and_restore();
+    expect_int(scripted->failure.shortage.cause, GT_OWN_LIMIT);
+}

@@ -1,6 +1,7 @@
 #include "tests/unit/script.h"
 
 #include "decoder/base/session.h"
+#include "decoder/model/checkpoint/checkpoint.h"
 
 struct gt_model *scripted;
 static struct gt_session *session;
@@ -30,6 +31,19 @@ void feed_record(struct gt_record record)
     record.text = record.text ? record.text : "";
     record.text_bytes = record.text_bytes ? record.text_bytes : strlen(record.text);
     gt_model_apply(scripted, &(struct gt_item){ .seq = scripted->seq + 1, .record = &record });
+}
+
+static void apply_to(void *model, const struct gt_record *record)
+{
+    gt_model_apply(model, &(struct gt_item){ .seq = scripted->seq, .record = record });
+}
+
+void save_and_restore(void)
+{
+    struct gt_model *const restored = gt_model_create();
+    gt_model_save(scripted, apply_to, restored);
+    gt_model_destroy(scripted);
+    scripted = restored;
 }
 
 void feed_alloc(uint32_t stack, uint64_t address, uint64_t size_bytes)

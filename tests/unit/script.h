@@ -32,5 +32,8 @@ void feed_free(uint64_t address);
 
 void feed_launches(size_t count);
 
+/* Replaces the model with one that is restored from a checkpoint of it. */
+void save_and_restore(void);
+
 /* The one group that this stack has made. */
 const struct gt_group *group_from(uint32_t stack);

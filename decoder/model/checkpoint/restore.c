@@ -246,11 +246,15 @@ static void restore_totals(struct gt_model *model, struct gt_row *row)
 
 static void restore_failure(struct gt_model *model, struct gt_row *row)
 {
-    gt_row_failure(row, &model->failure, &model->fault);
-    if (!model->failure.calls)
-        model->failure = (struct gt_failure){ 0 };
-    else if (!gt_model_device(model, model->failure.event.device))
-        model->failure.shortage = (struct gt_shortage){ 0 };
+    struct gt_failure *const failure = &model->failure;
+    gt_row_failure(row, failure, &model->fault);
+    /* A pool of host memory can reach its own limit. Every other cause is about a device. */
+    const bool is_host_limit =
+        failure->event.flags & GT_ON_HOST && failure->shortage.cause == GT_OWN_LIMIT;
+    if (!failure->calls)
+        *failure = (struct gt_failure){ 0 };
+    else if (!gt_model_device(model, failure->event.device) && !is_host_limit)
+        failure->shortage = (struct gt_shortage){ 0 };
 }
 
 static void restore_history(struct gt_model *model, struct gt_row *row)
