@@ -83,7 +83,7 @@ static unsigned kill_at_random(const char *keep, const char *scenario, int least
 
 Test(roll_kills, every_call_that_returned_outlives_a_kill_at_any_moment)
 {
-    cr_expect_gt(kill_at_random("4MiB", "killed_after_calls", 150000, 300000, 128 + SIGKILL), 0);
+    cr_expect_gt(kill_at_random("4MiB", "killed_after_calls", 0, 150000, 128 + SIGKILL), 0);
 }
 
 /* A roll makes about 18 writes and renames. */

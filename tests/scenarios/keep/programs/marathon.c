@@ -152,11 +152,14 @@ static void start_working(void)
         start_thread(work, (void *)i);
 }
 
-/* CALLS: it is killed when its first thread has made that many. */
+/* CALLS: it is killed when its first thread has made that many since the first roll. */
 static void killed_after_calls(void)
 {
     start_working();
-    while (tally->threads[0].calls < (uint64_t)number_argument(0))
+    while (!rolls)
+        usleep(200);
+    const uint64_t goal = tally->threads[0].calls + (uint64_t)number_argument(0);
+    while (tally->threads[0].calls < goal)
         usleep(200);
     raise(SIGKILL);
 }
