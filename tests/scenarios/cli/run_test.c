@@ -175,12 +175,13 @@ Test(run, a_file_that_is_no_trace_is_not_taken_for_one)
  */
 #define TO_GROUP "kill -STOP $!; kill -TERM -$!; kill -WINCH $pid; read -u 3; kill -CONT $!"
 
-/* How many SIGTERMs reached the command. */
+/* How many SIGTERMs reached the command. It settles first, as the probe starts after the command.
+ */
 static const char *count_signals(const char *verb, const char *how, const char *send)
 {
     return sh_ok("rm -f said; mkfifo said; set -m\n"
-                 "gputrace %s $T/cli/signal_counter %s >said & exec 3<said; read -u 3 count pid\n"
-                 "%s; " SETTLE "kill -HUP $!; wait -f $! || true; echo $count",
+                 "gputrace %s $T/cli/signal_counter %s >said & exec 3<said; read -u 3 count "
+                 "pid\n" SETTLE "%s; " SETTLE "kill -HUP $!; wait -f $! || true; echo $count",
                  verb, how, send)
         .out;
 }

@@ -310,8 +310,9 @@ static void closes_what_was_just_opened(void)
         closefrom(3);
     while (closes_next_open)
         churn(1);
-    /* These fill the trace several times, but end even if it can no longer be written. */
-    churn(1000000);
+    /* It goes on until the trace has rolled, but ends even if it can no longer be written. */
+    for (int i = 0; i < 200 && (i < 10 || !rolls); i++)
+        churn(100000);
     struct stat own;
     REQUIRE(!fstat(own_fd, &own) && own.st_size == 0 && (own.st_mode & 0777) == 0600);
 }
